@@ -1,0 +1,57 @@
+// Bundles each entry script into its skill folder, with the licence notices of what it inlines.
+import { execSync } from 'node:child_process';
+import { createHash } from 'node:crypto';
+import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import path from 'node:path';
+import { fileURLToPath } from 'node:url';
+
+process.chdir(path.dirname(fileURLToPath(import.meta.url)));
+
+const SKILLS = { sparring: 'skills/sparring', handoff: 'skills/codex-claude-handoff' };
+
+// `npm install -g <git URL>` runs this without the dev dependencies.
+if (!existsSync('node_modules/esbuild')) {
+  execSync('npm ci --global=false --prefix . --include=dev --ignore-scripts', { stdio: ['ignore', 2, 2] });
+}
+const { build } = await import('esbuild');
+
+function notices(metafile) {
+  const inlined = Object.values(metafile.outputs).flatMap(({ inputs }) => Object.keys(inputs));
+  const folders = new Set(inlined.flatMap((file) => file.match(/^.*node_modules\/(@[^/]+\/)?[^/]+/)?.[0] ?? []));
+  const sections = [...folders].sort().map((folder) => {
+    const { name, version } = JSON.parse(readFileSync(`${folder}/package.json`, 'utf8'));
+    const licence = readdirSync(folder).find((file) => /^licen[cs]e/i.test(file));
+    return `${name} ${version}\n\n${readFileSync(`${folder}/${licence}`, 'utf8').trim()}`;
+  });
+  return `${['The script in this folder includes these libraries.', ...sections].join(`\n\n${'-'.repeat(79)}\n\n`)}\n`;
+}
+
+/** Lets `install` tell its own files from the user's. The digest is the one in lib/shared/digest.ts. */
+function manifest(folder) {
+  const files = readdirSync(folder, { recursive: true })
+    .map((name) => name.replaceAll('\\', '/'))
+    .filter((name) => name !== 'scripts/files.json' && statSync(`${folder}/${name}`).isFile());
+  const digest = (name) =>
+    createHash('sha256')
+      .update(readFileSync(`${folder}/${name}`))
+      .digest('hex');
+  return `${JSON.stringify(Object.fromEntries(files.sort().map((name) => [name, digest(name)])), null, 2)}\n`;
+}
+
+for (const [name, folder] of Object.entries(SKILLS)) {
+  if (!existsSync(`${name}.ts`)) continue;
+  const { metafile } = await build({
+    entryPoints: [`${name}.ts`],
+    outfile: `${folder}/scripts/${name}.mjs`,
+    bundle: true,
+    platform: 'node',
+    format: 'esm',
+    target: 'node20',
+    banner: { js: '#!/usr/bin/env node' },
+    legalComments: 'none',
+    metafile: true,
+  });
+  writeFileSync(`${folder}/scripts/LICENSE.txt`, readFileSync('LICENSE'));
+  writeFileSync(`${folder}/scripts/THIRD-PARTY-NOTICES.txt`, notices(metafile));
+  writeFileSync(`${folder}/scripts/files.json`, manifest(folder));
+}

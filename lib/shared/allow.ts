@@ -1,0 +1,42 @@
+import { findCodex } from './codex-program.ts';
+import { canHideFiles } from './codex-sandbox.ts';
+import { type Consents, consentsFile, consentsOf, readConsentStore } from './consents.ts';
+import { attempt, UserError } from './errors.ts';
+import { toJson } from './files.ts';
+import { withLock } from './lock.ts';
+import type { Report } from './output.ts';
+import { isWindows } from './paths.ts';
+import { readableMatches } from './secret-gate.ts';
+import { scanSecrets } from './secret-scan.ts';
+import { lines, someOf } from './text.ts';
+import { writeWhole } from './write.ts';
+
+export function listConsents(project: string, revoke = false): Report {
+  if (revoke) throw new UserError('Name the consent to withdraw, as in "allow secrets --revoke".');
+  const consents = consentsOf(project);
+  const { secrets, check, network } = consents;
+  const given = lines(
+    secrets && `secrets: agents may read ${someOf(secrets, 50) || 'source files that are named like secrets'}`,
+    check && `check: ${check.command}${check.unconfined ? ' (unconfined)' : ''}`,
+    network && 'network: the builder may use it',
+  );
+  const text = given ? `Allowed in ${project}\n${given}` : `Nothing is allowed in ${project}`;
+  return { text, data: { project, ...consents } };
+}
+
+/** Records consents; an undefined value withdraws one. */
+export async function changeConsents(project: string, change: Consents): Promise<Report> {
+  await withLock(`${consentsFile()}.lock`, { advice: 'Try again.', patienceMs: 5000 }, () => {
+    const store = readConsentStore();
+    store.projects[project] = { ...store.projects[project], ...change };
+    writeWhole(consentsFile(), toJson(store), { secret: true });
+  });
+  return listConsents(project);
+}
+
+/** What `allow secrets` confirms: each match that an agent could read as things stand. */
+export function secretsToConfirm(project: string, codexBin: string | undefined): string[] {
+  const codex = attempt(() => findCodex(codexBin, project));
+  const readable = readableMatches(scanSecrets(project), codex ? canHideFiles(codex) : !isWindows);
+  return [...new Set([...(consentsOf(project).secrets ?? []), ...readable.map((match) => match.path)])];
+}

@@ -1,0 +1,58 @@
+import { UserError } from './errors.ts';
+import { isFolder } from './files.ts';
+import { GLOB_CHARACTER } from './paths.ts';
+
+/** Linux takes at most 128 KB in one argument. */
+const MAX_ARGUMENT_BYTES = 120_000;
+
+/** What Codex's commands may do. */
+export interface Confinement {
+  /** Real paths that cannot be read. Undefined where denial is unproven, and the plain sandbox has to serve. */
+  denied: string[] | undefined;
+  /** Present when the project is writable. */
+  build?: { readOnly: string[]; network: boolean };
+}
+
+/** Writes a value as inline TOML. Keys for which `skip` holds are left out. */
+function toToml(value: unknown, key: string, skip: (key: string) => boolean): string {
+  if (typeof value === 'string') return JSON.stringify(value).replaceAll('\x7f', '\\u007f');
+  if (Array.isArray(value)) return `[${value.map((item) => toToml(item, key, skip))}]`;
+  if (typeof value !== 'object' || value === null) return String(value);
+  const pairs = Object.entries(value)
+    .filter(([name, item]) => item !== undefined && !skip(`${key}.${name}`))
+    .map(
+      ([name, item]) =>
+        `${/^[\w-]+$/.test(name) ? name : toToml(name, key, skip)}=${toToml(item, `${key}.${name}`, skip)}`,
+    );
+  return `{${pairs}}`;
+}
+
+export function asOverrides(settings: Record<string, unknown>, skip: (key: string) => boolean = () => false): string[] {
+  return Object.entries(settings)
+    .filter(([key, value]) => value !== undefined && !skip(key))
+    .flatMap(([key, value]) => ['-c', `${key}=${toToml(value, key, skip)}`]);
+}
+
+/** Codex reads a path such as `app/[id]/.env` as a glob, and a glob that names a folder denies nothing. */
+function asPattern(file: string): string {
+  if (!GLOB_CHARACTER.test(file)) return file;
+  return file.replace(/[*?[{}]/g, '[$&]').replaceAll('\\', '?') + (isFolder(file) ? '/**' : '');
+}
+
+/** The overrides that define a permission profile. `--sandbox` must not accompany them: it cancels the profile. */
+export function profileOverrides(name: string, { denied = [], build }: Confinement): string[] {
+  const filesystem = {
+    ...(denied.some((file) => GLOB_CHARACTER.test(file)) && { glob_scan_max_depth: 64 }),
+    ...Object.fromEntries(denied.map((file) => [asPattern(file), 'deny'])),
+    ...(build && { ':workspace_roots': Object.fromEntries(build.readOnly.map((file) => [file, 'read'])) }),
+  };
+  const network = build?.network ? { enabled: true } : undefined;
+  const overrides = asOverrides({
+    [`permissions.${name}`]: { extends: build ? ':workspace' : ':read-only', network, filesystem },
+  });
+  if (Buffer.byteLength(overrides.join('')) <= MAX_ARGUMENT_BYTES) return overrides;
+  throw new UserError(
+    `${denied.length} files named like secrets are more than one command line can hide. ` +
+      'Git-ignore the folders that hold them, and each folder is hidden as one.',
+  );
+}

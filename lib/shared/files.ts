@@ -1,0 +1,80 @@
+import { type Dirent, readdirSync, readFileSync, statSync } from 'node:fs';
+import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
+import * as v from 'valibot';
+import { attempt, messageOf, UserError } from './errors.ts';
+import { oneLine } from './text.ts';
+
+export const MAX_FILE_BYTES = 10 * 1024 * 1024;
+
+/** The name that stands for standard input. */
+export const STDIN = '-';
+
+export const statOf = (file: string) => attempt(() => statSync(file, { throwIfNoEntry: false }));
+
+export const isFile = (file: string) => statOf(file)?.isFile() ?? false;
+
+export const isFolder = (file: string) => statOf(file)?.isDirectory() ?? false;
+
+export const entriesOf = (folder: string): Dirent[] =>
+  attempt(() => readdirSync(folder, { withFileTypes: true })) ?? [];
+
+/** Reads UTF-8, or whatever a byte order mark announces. */
+export const decode = (bytes: Uint8Array): string => legacyHookDecode(bytes);
+
+/** Reads a text file as people save it, with `\n` line ends. */
+export function readText(file: string, maxBytes = MAX_FILE_BYTES): string {
+  const name = file === STDIN ? 'Standard input' : file;
+  const tooLarge = () => new UserError(`${name} is over the limit of 10 MB for an input file. Shorten or split it.`);
+  if (file !== STDIN) {
+    const stats = statOf(file);
+    if (!stats) throw new UserError(`${file} does not exist. Write it first, or correct the path.`);
+    if (stats.isDirectory()) throw new UserError(`${file} is a folder. Name a file.`);
+    if (stats.size > maxBytes) throw tooLarge();
+  }
+  const bytes = readFileSync(file === STDIN ? 0 : file);
+  if (bytes.length > maxBytes) throw tooLarge();
+  const text = decode(bytes);
+  // Sound UTF-8 may hold a U+FFFD of its own; any other is the decoder's mark for bytes that it could not read.
+  if (text.includes('\0') || (text.includes('\ufffd') && !bytes.includes('\ufffd'))) {
+    throw new UserError(`${name} is not UTF-8 or UTF-16 text. Save it as UTF-8.`);
+  }
+  return text.replace(/\r\n?/g, '\n');
+}
+
+export function readMessage(file: string): string {
+  const text = readText(file).replace(/^\n+/, '').trimEnd();
+  if (!text) throw new UserError(`${file === STDIN ? 'Standard input' : file} is empty. Write the text into it first.`);
+  return text;
+}
+
+export function describeIssue([issue]: [v.BaseIssue<unknown>, ...v.BaseIssue<unknown>[]]): string {
+  const where = v.getDotPath(issue);
+  if (where && issue.received === 'undefined') return `${where} is missing`;
+  return oneLine(where ? `${where}: ${issue.message}` : issue.message, 200);
+}
+
+/** Parses and validates the text of a file; `remedy` closes the error message. */
+export function parseDocument<S extends v.GenericSchema>(
+  document: { file: string; text: string; remedy: string; parse?: (text: string) => unknown },
+  schema: S,
+): v.InferOutput<S> {
+  const invalid = (cause: string) => new UserError(`${document.file} is not valid (${cause}). ${document.remedy}`);
+  let value: unknown;
+  try {
+    value = (document.parse ?? JSON.parse)(document.text);
+  } catch (error) {
+    throw invalid(oneLine(messageOf(error), 160));
+  }
+  if (Array.isArray(value)) throw invalid('it holds a list where an object belongs');
+  const result = v.safeParse(schema, value);
+  if (!result.success) throw invalid(describeIssue(result.issues));
+  return result.output;
+}
+
+export const readJson = <S extends v.GenericSchema>(file: string, schema: S, remedy: string) =>
+  parseDocument({ file, text: readText(file), remedy }, schema);
+
+/** Reads one of our own throwaway records, for which missing and damaged mean the same. */
+export const readRecord = <T>(file: string) => attempt(() => JSON.parse(readFileSync(file, 'utf8')) as T);
+
+export const toJson = (value: unknown) => `${JSON.stringify(value, null, 2)}\n`;

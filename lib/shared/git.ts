@@ -1,0 +1,106 @@
+import { spawnSync } from 'node:child_process';
+import { closeSync, existsSync, mkdtempSync, openSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import path from 'node:path';
+import { UserError } from './errors.ts';
+import { isFile } from './files.ts';
+import { upwardsFrom } from './paths.ts';
+import { findOnPath, type Invocation } from './programs.ts';
+import { oneLine } from './text.ts';
+
+export interface GitOptions {
+  /** Items for a `-z --stdin` command. */
+  input?: string[];
+  env?: NodeJS.ProcessEnv;
+}
+
+/** A linked worktree or a submodule has a `.git` file. An empty `.git` folder is a leftover of Codex's sandbox. */
+export const isRepositoryRoot = (folder: string) =>
+  isFile(path.join(folder, '.git')) || existsSync(path.join(folder, '.git', 'HEAD'));
+
+export const repositoryRoot = (folder: string) => [...upwardsFrom(folder)].find(isRepositoryRoot);
+
+export function requireRepository(folder: string, step: string): string {
+  const root = repositoryRoot(folder);
+  if (!root) throw new UserError(`${step} needs git, and ${folder} is not in a git repository. Run "git init" there.`);
+  return root;
+}
+
+let executable: string | undefined;
+
+export function gitInvocation(cwd: string, args: string[], env: NodeJS.ProcessEnv = {}): Invocation {
+  executable ??= findOnPath('git', cwd);
+  if (!executable) throw new UserError('git was not found. Install it, and put it on PATH.');
+  // No file-system monitor is left running, and a mere look never rewrites the user's index.
+  const settings = ['core.fsmonitor=false', 'core.quotePath=false', 'core.splitIndex=false'];
+  return {
+    file: executable,
+    args: ['--no-optional-locks', ...settings.flatMap((setting) => ['-c', setting]), ...args],
+    cwd,
+    env: { ...process.env, ...env },
+  };
+}
+
+export function inScratchFolder<T>(work: (folder: string) => T): T {
+  const folder = mkdtempSync(path.join(tmpdir(), 'claude-codex-'));
+  try {
+    return work(folder);
+  } finally {
+    rmSync(folder, { recursive: true, force: true });
+  }
+}
+
+function spawnGit(cwd: string, args: string[], { input, env }: GitOptions) {
+  const git = gitInvocation(cwd, args, env);
+  const run = (stdin: number | 'ignore') =>
+    spawnSync(git.file, git.args, {
+      cwd,
+      env: git.env,
+      stdio: [stdin, 'pipe', 'pipe'],
+      encoding: 'utf8',
+      maxBuffer: 2 ** 30,
+      windowsHide: true,
+    });
+  if (!input) return run('ignore');
+  // Inside Codex's sandbox a piped stdin never closes, so the input goes through a file.
+  return inScratchFolder((folder) => {
+    const file = path.join(folder, 'input');
+    writeFileSync(file, nulTerminated(input));
+    const descriptor = openSync(file, 'r');
+    const result = run(descriptor);
+    closeSync(descriptor);
+    return result;
+  });
+}
+
+export function git(cwd: string, args: string[], options: GitOptions = {}): string {
+  const { status, stdout, stderr, error } = spawnGit(cwd, args, options);
+  if (status === 0) return stdout;
+  throw new UserError(`git failed in ${cwd}: ${oneLine(stderr || String(error), 500)} Mend that, then try again.`);
+}
+
+/** For questions that git answers with "no" by failing. */
+export function askGit(cwd: string, args: string[], options: GitOptions = {}): string | undefined {
+  const { status, stdout } = spawnGit(cwd, args, options);
+  return status === 0 ? stdout.replace(/\n$/, '') : undefined;
+}
+
+export const nulTerminated = (items: string[]) => items.map((item) => `${item}\0`).join('');
+
+export const nulSeparated = (output = '') => output.split('\0').filter(Boolean);
+
+export const resolveCommit = (cwd: string, ref: string) =>
+  askGit(cwd, ['rev-parse', '--verify', '--quiet', '--end-of-options', `${ref}^{commit}`]);
+
+export const gitPath = (cwd: string, name: string) =>
+  path.resolve(cwd, git(cwd, ['rev-parse', '--git-path', name]).trimEnd());
+
+/** Where the present branch left `ref`. */
+export function forkPoint(cwd: string, ref: string): string {
+  const commit = resolveCommit(cwd, ref);
+  const base = commit && askGit(cwd, ['merge-base', commit, 'HEAD']);
+  if (base) return base;
+  throw new UserError(
+    `--base "${oneLine(ref, 80)}" is no commit that shares history with HEAD. Name a branch or commit.`,
+  );
+}

@@ -1,0 +1,47 @@
+import { realpathSync } from 'node:fs';
+import { homedir } from 'node:os';
+import path from 'node:path';
+import { attempt } from './errors.ts';
+
+export const isWindows = process.platform === 'win32';
+
+export const GLOB_CHARACTER = /[*?[\]]/;
+
+/** Resolves a path as a person or a model types it: `~` anywhere, and Git Bash's `/c/...` on Windows. */
+export function resolveTyped(typed: string, from = process.cwd()): string {
+  const expanded = typed.replace(/^~(?=$|[\\/])/, () => homedir());
+  return path.resolve(from, isWindows ? expanded.replace(/^\/([a-z])(?::?\/|$)/i, '$1:/') : expanded);
+}
+
+/** The path with links and letter case resolved, as far as it exists. */
+export function realPath(file: string): string {
+  const parent = path.dirname(file);
+  const resolved = attempt(() => realpathSync.native(file));
+  return resolved ?? (parent === file ? file : path.join(realPath(parent), path.basename(file)));
+}
+
+export const withSlashes = (file: string) => (isWindows ? file.replaceAll('\\', '/') : file);
+
+export const relativeTo = (folder: string, file: string) => withSlashes(path.relative(folder, file));
+
+export const leavesFolder = (relative: string) => /^\.\.(\/|$)/.test(relative) || path.isAbsolute(relative);
+
+export const isWithin = (folder: string, file: string) => !leavesFolder(relativeTo(folder, file));
+
+/** The path itself, then each folder above it. */
+export function* upwardsFrom(start: string): Generator<string> {
+  for (let current = start, previous = ''; current !== previous; current = path.dirname(current)) {
+    yield current;
+    previous = current;
+  }
+}
+
+export const claudeHome = () => resolveTyped(process.env.CLAUDE_CONFIG_DIR || '~/.claude');
+
+export const codexHome = () => resolveTyped(process.env.CODEX_HOME || '~/.codex');
+
+/** Our own per-user folder: outside every project, so that neither a clone nor a sandboxed agent can write to it. */
+export function storePath(...parts: string[]): string {
+  const base = isWindows ? process.env.APPDATA || '~/AppData/Roaming' : process.env.XDG_STATE_HOME || '~/.local/state';
+  return path.join(resolveTyped(base), 'claude-codex-skills', ...parts);
+}

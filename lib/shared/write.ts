@@ -1,0 +1,20 @@
+import { existsSync, mkdirSync, rmSync } from 'node:fs';
+import path from 'node:path';
+import { writeFileSync } from 'atomically';
+
+/** A virus scanner or an editor can hold a file on Windows; the rename is retried for this long. */
+const RETRY_MS = 5000;
+
+/** Replaces a file in one step. `durable: false` skips the flush, for a file that a power cut may lose. */
+export function writeWhole(file: string, content: string | Uint8Array, { durable = true, secret = false } = {}): void {
+  writeFileSync(file, content, { fsync: durable, timeout: RETRY_MS, ...(secret && { mode: 0o600 }) });
+}
+
+export const remove = (file: string) => rmSync(file, { force: true, recursive: true, maxRetries: 5 });
+
+/** Makes a folder that git ignores, without touching the project's own `.gitignore`. */
+export function makeIgnoredFolder(folder: string): void {
+  mkdirSync(folder, { recursive: true });
+  const rules = path.join(folder, '.gitignore');
+  if (!existsSync(rules)) writeWhole(rules, '*\n', { durable: false });
+}
