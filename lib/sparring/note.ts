@@ -1,0 +1,37 @@
+import { readMessage } from '../shared/files.ts';
+import type { Report } from '../shared/output.ts';
+import { lines, oneLine, someOf } from '../shared/text.ts';
+import { withDiscussion } from './discussion.ts';
+import { layoutOf } from './layout.ts';
+import { appendSection } from './log.ts';
+import { noteSection, totals } from './log-sections.ts';
+import { afterClaude, unsettled } from './points.ts';
+import { saveState } from './records.ts';
+import { answered } from './state.ts';
+
+export function note({
+  log,
+  messageFile,
+  title,
+}: {
+  log: string;
+  messageFile: string;
+  title: string;
+}): Promise<Report> {
+  const message = readMessage(messageFile);
+  return withDiscussion(layoutOf(log), (discussion) => {
+    const { state } = discussion;
+    state.points = afterClaude(state.points, message);
+    saveState(discussion);
+    appendSection(discussion, noteSection(state, title, message));
+    const open = unsettled(state.points).map((point) => point.id);
+    return {
+      text: lines(
+        `Added "${oneLine(title)}" to ${log}`,
+        totals(state),
+        open.length > 0 && `Unsettled: ${someOf(open, 50)}`,
+      ),
+      data: { log, title, rounds: answered(state).length, unsettled: open },
+    };
+  });
+}

@@ -1,0 +1,132 @@
+import type { CodexSetup } from '../shared/codex-command.ts';
+import { codexInvocation } from '../shared/codex-command.ts';
+import { readCodexConfig } from '../shared/codex-config.ts';
+import { findCodex } from '../shared/codex-program.ts';
+import { canHideFiles } from '../shared/codex-sandbox.ts';
+import { requirePromptFits, resumable } from '../shared/codex-turn.ts';
+import { UserError } from '../shared/errors.ts';
+import { STDIN } from '../shared/files.ts';
+import { ownCommand } from '../shared/output.ts';
+import { realPath, relativeTo } from '../shared/paths.ts';
+import { requireConsent, UNPROVEN } from '../shared/secret-gate.ts';
+import { deniable, homeSecrets } from '../shared/secret-home.ts';
+import { hiddenMatches, pathsToDeny, type Scan, scanSecrets } from '../shared/secret-scan.ts';
+import { paragraphs, someOf } from '../shared/text.ts';
+import { checkCitations, describeFault, isBad } from './citations.ts';
+import { requireProject } from './discussion.ts';
+import { attachments, diffMaterial } from './material.ts';
+import { isOutOfRounds } from './next.ts';
+import type { AskOptions } from './options.ts';
+import { afterClaude } from './points.ts';
+import { type Message, promptFor } from './prompt.ts';
+import type { RoundRecord } from './records.ts';
+import { type Position, readPosition } from './seal.ts';
+import { USER_TOOLS } from './start.ts';
+import { answered, type Discussion, type State } from './state.ts';
+
+/** A round that is ready to run. Making one changes no file and spends nothing. */
+export interface PreparedRound {
+  /** Built on demand, because what there is to deny changes once the position is sealed. */
+  setup(): CodexSetup;
+  scan: Scan;
+  message: Message;
+  position: Position | undefined;
+  record: RoundRecord;
+}
+
+function applySettings(state: State, options: AskOptions): void {
+  state.project = realPath(requireProject(options.project ?? state.project));
+  state.model = options.model ?? state.model;
+  state.effort = options.effort ?? state.effort;
+  state.max_rounds = options.rounds ?? state.max_rounds;
+  state.use_user_config ||= options.useUserConfig;
+  if (options.replyLanguage && options.replyLanguage !== state.reply_language) {
+    state.reply_language = options.replyLanguage;
+    state.briefed &&= undefined;
+  }
+  if (isOutOfRounds(state)) {
+    const raised = `--rounds ${answered(state).length + 1}`;
+    throw new UserError(
+      `The limit of ${state.max_rounds} rounds is used up. Close with "note", or add ${raised} if the user wants more.`,
+    );
+  }
+}
+
+/** What the user is told once: which files are hidden, and what is not enforced. */
+function notices(state: State, scan: Scan, canHide: boolean, options: AskOptions): string[] {
+  const named = new Set(state.hidden_named);
+  const fresh = canHide
+    ? hiddenMatches(scan)
+        .map((match) => match.path)
+        .filter((file) => !named.has(file))
+    : [];
+  state.hidden_named = [...named, ...fresh];
+  return [
+    fresh.length > 0 && `Hidden from Codex: ${someOf(fresh)}.`,
+    !canHide && state.round === 0 && UNPROVEN,
+    options.useUserConfig && USER_TOOLS,
+  ].filter((notice) => notice !== false);
+}
+
+const resendOptions = ({ messageFile, diff, base, attach = [], codexBin }: AskOptions) => [
+  messageFile,
+  ...(diff ? ['--diff'] : []),
+  ...(base ? ['--base', base] : []),
+  ...attach.flatMap((file) => ['--attach', file]),
+  ...(codexBin ? ['--codex-bin', codexBin] : []),
+];
+
+export function prepareRound(discussion: Discussion, options: AskOptions, text: string): PreparedRound {
+  const { state } = discussion;
+  applySettings(state, options);
+  const { project } = state;
+  const position = options.positionFile ? readPosition(options.positionFile, state) : undefined;
+  const codex = findCodex(options.codexBin, project);
+  const config = readCodexConfig();
+  const canHide = canHideFiles(codex);
+  const scan = scanSecrets(project);
+  const binary = options.codexBin ? ['--codex-bin', options.codexBin] : [];
+  requireConsent(scan, canHide, ownCommand('allow', 'secrets', '--project', project, ...binary));
+  const warnings = notices(state, scan, canHide, options);
+
+  // While the view is sealed, its file counts as one more secret: not readable, quoted or attached.
+  const source = (position ?? state.sealed)?.source;
+  const sealed =
+    source && source !== STDIN
+      ? [{ path: relativeTo(project, source), real: source, isSource: false, hidden: true, ignoredFolder: undefined }]
+      : [];
+  const blindScan = { ...scan, matches: [...scan.matches, ...sealed] };
+  const toDeny = [...pathsToDeny(blindScan), ...homeSecrets()];
+  const setup = () => ({
+    codex,
+    config,
+    project,
+    confinement: { denied: canHide ? deniable(toDeny, project) : undefined },
+    model: state.model,
+    effort: state.effort,
+    userTools: state.use_user_config,
+  });
+
+  const material = [
+    ...(options.diff || options.base ? [diffMaterial(blindScan, options.base)] : []),
+    ...(options.attach ? attachments(options.attach, blindScan, deniable(toDeny, project)) : []),
+  ];
+  const { citations } = checkCitations(paragraphs(state.undelivered, requirePromptFits(text)), blindScan);
+  const faults = citations.filter(isBad).map(describeFault);
+  if (faults.length > 0) warnings.push(`Claude's own citations that did not check out: ${someOf(faults)}.`);
+  const message = { text, points: afterClaude(state.points, text), citations, material };
+  requirePromptFits(promptFor(discussion, message, !resumable(state.thread_id)));
+  // Built here only to be refused in time, should it be too long.
+  codexInvocation(setup());
+
+  const attached = material.map((each) => each.label);
+  const record = {
+    message: text,
+    resend: resendOptions(options),
+    attached,
+    ownCitations: citations,
+    warnings,
+    citations: [],
+  };
+  return { setup, scan, message, position, record };
+}

@@ -1,0 +1,50 @@
+import { existsSync, readFileSync } from 'node:fs';
+import path from 'node:path';
+import { attempt } from '../shared/errors.ts';
+import { readMessage, STDIN } from '../shared/files.ts';
+import { isWithin, realPath, storePath } from '../shared/paths.ts';
+import { remove, writeWhole } from '../shared/write.ts';
+import type { Discussion, State } from './state.ts';
+
+// While Codex forms its first opinion, Claude's view lies in our store, which the sandbox denies. The file that it
+// came from is taken out of Codex's way, since not every sandbox can hide one, and is put back afterwards.
+
+type Sealed = NonNullable<State['sealed']>;
+
+export const sealedFile = ({ id }: Sealed) => storePath('sealed', `${id}.md`);
+
+export interface Position {
+  source: string;
+  content: string | Uint8Array;
+}
+
+/** Undefined when a retry names the file that is already sealed, and therefore gone. */
+export function readPosition(file: string, { sealed }: State): Position | undefined {
+  if (file === STDIN) return { source: file, content: readMessage(file) };
+  const source = realPath(file);
+  if (sealed?.source === source && !existsSync(source)) return undefined;
+  readMessage(file);
+  return { source, content: readFileSync(source) };
+}
+
+export function seal(state: State, { source, content }: Position): void {
+  state.sealed = { id: state.sealed?.id ?? Date.now().toString(36) + Math.random().toString(36).slice(2), source };
+  writeWhole(sealedFile(state.sealed), content, { secret: true });
+}
+
+const isInReach = ({ files, state }: Discussion, file: string) =>
+  file !== STDIN && [state.project, realPath(path.dirname(files.log))].some((folder) => isWithin(folder, file));
+
+/** Call this only once the state that names the seal is saved. */
+export function removeSource(discussion: Discussion): void {
+  const { sealed } = discussion.state;
+  if (!sealed || !isInReach(discussion, sealed.source)) return;
+  if (attempt(() => readFileSync(sealed.source).equals(readFileSync(sealedFile(sealed))))) remove(sealed.source);
+}
+
+export const sealedText = (sealed: Sealed) => attempt(() => readMessage(sealedFile(sealed)));
+
+export function restoreSource(discussion: Discussion, sealed: Sealed): void {
+  if (!isInReach(discussion, sealed.source) || existsSync(sealed.source)) return;
+  attempt(() => writeWhole(sealed.source, readFileSync(sealedFile(sealed)), { durable: false }));
+}
