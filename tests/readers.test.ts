@@ -1,0 +1,137 @@
+// Tables and seeded property tests for the pure readers of model text.
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { contained, inline } from '../lib/shared/markdown.ts';
+import { readStatus } from '../lib/shared/status-line.ts';
+import { frame } from '../lib/shared/text.ts';
+import { findMentions } from '../lib/sparring/mentions.ts';
+import { afterClaude, afterCodex, isSettled, readMoves } from '../lib/sparring/points.ts';
+import { seeded } from './support/random.ts';
+import { HOSTILE_PIECES, READERS } from './support/readers.ts';
+import { render } from './support/render.ts';
+
+const statusOf = (reply) => readStatus(reply, ['AGREE', 'CONTINUE', 'NEED_USER']).status;
+
+test('a status counts only as a closing line of its own', () => {
+  const counts = [
+    'STATUS: AGREE',
+    'x\r\nstatus: agree\r\n\r\n',
+    '**STATUS: AGREE**',
+    '**STATUS:** `AGREE`',
+    '__STATUS: AGREE__',
+    'STATUS：AGREE。',
+    '  STATUS:AGREE.',
+    '```\ncode\n```\nSTATUS: AGREE',
+    'STATUS: CONTINUE\nSTATUS: AGREE',
+  ];
+  const doesNot = [
+    '',
+    '> STATUS: AGREE',
+    '"STATUS: AGREE"',
+    'Not STATUS: AGREE',
+    'STATUS: NOT AGREE',
+    'STATUS: DISAGREE',
+    'STATUS: AGREE?',
+    'STATUS: AGREE if fixed',
+    'STATUS: AGREE | CONTINUE',
+    '~~STATUS: AGREE~~',
+    '```\nSTATUS: AGREE\n```',
+    '~~~\nSTATUS: AGREE',
+    '````\n```\nSTATUS: AGREE',
+    'x\n\n    STATUS: AGREE',
+    'STATUS: AGREE\nBut wait.',
+    '- STATUS: AGREE',
+  ];
+  for (const reply of counts) assert.equal(statusOf(reply), 'AGREE', reply);
+  for (const reply of doesNot) assert.equal(statusOf(reply), undefined, reply);
+  for (const reply of ['STATUS: NEED_USER', '_status: need user_']) assert.equal(statusOf(reply), 'NEED_USER');
+});
+
+test('point lines are read through their decoration, but not inside prose or quotes', () => {
+  const read = (line) =>
+    readMoves(line)
+      .map(({ id, state, text }) => `${id} ${state} ${text}`)
+      .join();
+  const lines = [
+    'POINT C1 open: why',
+    '- POINT C1 open: why',
+    '2. **POINT C1 open:** why',
+    '**POINT C1 open**: why',
+    '`POINT C1 open`: why',
+    'point c1 OPEN：why',
+    '### POINT C1 (open): why',
+    'POINT C-1 open — why',
+    'POINT C1: open - why',
+  ];
+  for (const line of lines) assert.equal(read(line), 'C1 open why', line);
+  for (const line of [
+    '> POINT C1 withdrawn: x',
+    'I will not say POINT C1 withdrawn: x',
+    'POINT C1 withdrawn would be wrong',
+    'POINT C1 not accepted: x',
+  ])
+    assert.equal(read(line), '', line);
+});
+
+test('whatever is said, no point is lost or reworded, and each side makes only its own moves', () => {
+  for (let seed = 0; seed < 200; seed++) {
+    const random = seeded(seed);
+    const line = () =>
+      `${random.pick(['', '', '> ', '```\n'])}POINT C${random.below(4)} ${random.pick(['open', 'held', 'withdrawn', 'accepted', 'disputed'])}: t${random.below(99)}\n`;
+    let points = [];
+    for (let turn = 0; turn < 20; turn++) {
+      const [apply, own] =
+        turn % 2 ? [afterClaude, ['accepted', 'disputed']] : [afterCodex, ['open', 'held', 'withdrawn']];
+      const next = apply(points, line() + line() + line());
+      assert.equal(new Set(next.map((point) => point.id)).size, next.length);
+      if (apply === afterClaude) assert.equal(next.length, points.length);
+      for (const [index, before] of points.entries()) {
+        assert.deepEqual([next[index].id, next[index].text], [before.id, before.text], `seed ${seed}`);
+        assert.ok([before.state, ...own].includes(next[index].state), `seed ${seed}`);
+        if (apply === afterCodex && isSettled(before)) assert.equal(next[index].state, before.state);
+      }
+      points = next;
+    }
+  }
+});
+
+test('in any noise, a closing status and a citation are still found, and a frame cannot be closed', () => {
+  for (let seed = 0; seed < 1000; seed++) {
+    const noise = seeded(seed).text(HOSTILE_PIECES, 40);
+    for (const read of Object.values(READERS)) read(noise);
+    assert.equal(statusOf(`${noise}\nNo.`), undefined);
+    assert.equal(statusOf(`${noise.replace(/[`~]/g, '')}\n\nSTATUS: CONTINUE`), 'CONTINUE', `seed ${seed}`);
+    const last = [...findMentions(`${noise}\nsee src/z.ts:77`)].at(-1);
+    assert.deepEqual([last.guess, last.line], ['src/z.ts', 77], `seed ${seed}`);
+    const framed = frame('tag', noise);
+    assert.equal(framed.split(framed.slice(framed.lastIndexOf('\n') + 1)).length, 2);
+  }
+});
+
+test('contained text renders without a heading, HTML or an image, and leaves the page after it alone', () => {
+  for (let seed = 0; seed < Number(process.env.SEEDS ?? 3000); seed++) {
+    const text = seeded(seed).text(HOSTILE_PIECES, 5 + (seed % 30));
+    for (const page of [contained(text), `| a |\n| - |\n| ${inline(text)} |`, `> ⚠ ${inline(text)}`]) {
+      const html = render(`${page}\n\n## End`);
+      assert.deepEqual(
+        html.match(/<(h\d|img|x|!|\?)[^>]*>?|href="javascript/g),
+        ['<h2>'],
+        `seed ${seed}: ${JSON.stringify(text)}\n${page}`,
+      );
+      assert.ok(html.endsWith('<h2>End</h2>\n'));
+    }
+  }
+});
+
+// A reader that is linear takes a fraction of a second for each of these; a quadratic one takes hours.
+// `npm run bench` has the ratios.
+test('each reader gets through 1 MB of hostile text', () => {
+  const texts = [
+    ...HOSTILE_PIECES.map((piece) => `a${piece.repeat(2 ** 20 / piece.length)}!`),
+    seeded(1).text(HOSTILE_PIECES, 2 ** 18),
+  ];
+  for (const text of texts) {
+    for (const read of Object.values(READERS)) read(text);
+    assert.equal(statusOf(`${text}\nNo.`), undefined);
+  }
+});
