@@ -39,7 +39,6 @@ function manifest(folder) {
 }
 
 for (const [name, folder] of Object.entries(SKILLS)) {
-  if (!existsSync(`${name}.ts`)) continue;
   const { metafile } = await build({
     entryPoints: [`${name}.ts`],
     outfile: `${folder}/scripts/${name}.mjs`,

@@ -40,9 +40,7 @@ export function stage(comparison: Comparison, paths: string[], env: { GIT_INDEX_
   git(root, ['update-index', '--add', '--remove', '--replace', ...flags, '-z', '--stdin'], { env, input: paths });
 }
 
-export function stagedChanges(comparison: Comparison, env: NodeJS.ProcessEnv): Change[] {
-  const { root, project } = comparison;
-  const raw = git(root, ['diff-index', '--cached', '--raw', '-z', '--no-renames', treeOf(comparison)], { env });
+export function parseRawDiff({ root, project }: Omit<Comparison, 'base'>, raw: string): Change[] {
   return [...raw.matchAll(/:\d+ (\d+) \w+ (\w+) (\w)\0([^\0]+)\0/g)].map(([, mode, id, letter, name = '']) => ({
     path: root === project ? name : relativeTo(project, path.join(root, name)),
     repositoryPath: name,
@@ -50,6 +48,18 @@ export function stagedChanges(comparison: Comparison, env: NodeJS.ProcessEnv): C
     content: `${mode} ${id}`,
   }));
 }
+
+export function stagedChanges(comparison: Comparison, env: NodeJS.ProcessEnv): Change[] {
+  const args = ['diff-index', '--cached', '--raw', '-z', '--no-renames', treeOf(comparison)];
+  return parseRawDiff(comparison, git(comparison.root, args, { env }));
+}
+
+export const contentsOf = (changes: Change[]) =>
+  Object.fromEntries(changes.map((change) => [change.path, change.content]));
+
+/** The keys that only one side has, or whose values differ. */
+export const differences = (a: Record<string, string>, b: Record<string, string>) =>
+  Object.keys({ ...a, ...b }).filter((key) => a[key] !== b[key]);
 
 /** Every file that differs from the base: committed, staged, unstaged or new. Writes nothing under `.git`. */
 export function listChanges(comparison: Comparison): Change[] {

@@ -1,10 +1,9 @@
 import { spawnSync } from 'node:child_process';
-import { closeSync, existsSync, mkdtempSync, openSync, rmSync, writeFileSync } from 'node:fs';
+import { closeSync, mkdtempSync, openSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { UserError } from './errors.ts';
-import { isFile } from './files.ts';
-import { upwardsFrom } from './paths.ts';
+import { repositoryRoot } from './paths.ts';
 import { findOnPath, type Invocation } from './programs.ts';
 import { oneLine } from './text.ts';
 
@@ -13,12 +12,6 @@ export interface GitOptions {
   input?: string[];
   env?: NodeJS.ProcessEnv;
 }
-
-/** A linked worktree or a submodule has a `.git` file. An empty `.git` folder is a leftover of Codex's sandbox. */
-export const isRepositoryRoot = (folder: string) =>
-  isFile(path.join(folder, '.git')) || existsSync(path.join(folder, '.git', 'HEAD'));
-
-export const repositoryRoot = (folder: string) => [...upwardsFrom(folder)].find(isRepositoryRoot);
 
 export function requireRepository(folder: string, step: string): string {
   const root = repositoryRoot(folder);

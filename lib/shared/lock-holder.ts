@@ -9,7 +9,7 @@ import { endOrphans, existedAt, isAlive } from './processes.ts';
 export const HEARTBEAT_MS = 250;
 
 /** After this much silence, an owner whose process we cannot inspect counts as dead. */
-const SILENCE_MS = 30_000;
+export const SILENCE_MS = 15_000;
 
 /** A lock is empty for a moment between its creation and its first write. */
 const EMPTY_MS = 1000;

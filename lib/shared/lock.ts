@@ -2,13 +2,22 @@ import { existsSync, mkdirSync, utimesSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { attempt, errorCode, UserError } from './errors.ts';
 import { readRecord } from './files.ts';
-import { endLeftovers, HEARTBEAT_MS, isLocked, isVisible, type Owner, pidSpace, readHolder } from './lock-holder.ts';
+import {
+  endLeftovers,
+  HEARTBEAT_MS,
+  isLocked,
+  isVisible,
+  type Owner,
+  pidSpace,
+  readHolder,
+  SILENCE_MS,
+} from './lock-holder.ts';
 import { isWindows } from './paths.ts';
 import { signal, sleep, waitUntil } from './processes.ts';
 import { remove, writeWhole } from './write.ts';
 
-/** How long to keep trying while the lock is empty, vanishing, or being taken over by someone else. */
-const UNSETTLED_MS = 6000;
+/** How long to keep trying while the lock is empty, vanishing, going silent, or being taken over. */
+const UNSETTLED_MS = SILENCE_MS + 5000;
 
 /** How long a cancelled owner has to stop its agent and record that. */
 const CANCEL_MS = 8000;
@@ -52,7 +61,8 @@ async function acquire(file: string, owner: Owner, { advice, patienceMs = 0 }: C
   const began = performance.now();
   while (!create(file, owner)) {
     const holder = readHolder(file);
-    const rival = holder?.alive ? holder.owner : undefined;
+    const isFading = holder?.owner && !isVisible(holder.owner) && Date.now() - holder.touched > 4 * HEARTBEAT_MS;
+    const rival = holder?.alive && !isFading ? holder.owner : undefined;
     if (performance.now() - began >= (rival ? patienceMs : UNSETTLED_MS)) {
       throw new UserError(`Another command${rival ? ` (pid ${rival.pid})` : ''} holds the lock ${file}. ${advice}`);
     }

@@ -1,4 +1,4 @@
-import { realpathSync } from 'node:fs';
+import { existsSync, realpathSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import path from 'node:path';
 import { attempt } from './errors.ts';
@@ -34,6 +34,23 @@ export function* upwardsFrom(start: string): Generator<string> {
     yield current;
     previous = current;
   }
+}
+
+/** A linked worktree or a submodule has a `.git` file. An empty `.git` folder is a leftover of Codex's sandbox. */
+export const isRepositoryRoot = (folder: string) =>
+  existsSync(path.join(folder, '.git', 'HEAD')) ||
+  (existsSync(path.join(folder, '.git')) && statSync(path.join(folder, '.git')).isFile());
+
+export const repositoryRoot = (folder: string) => [...upwardsFrom(folder)].find(isRepositoryRoot);
+
+/** A path as a model wrote it, made relative to the project with its links resolved. Undefined if it leads outside. */
+export function projectPath(project: string, written: string): string | undefined {
+  const typed = written.replaceAll('\\', '/').replace(/^\/(?=[a-z]:\/)/i, '');
+  // On Windows, merely looking at //host/share sends the user's credentials to that host.
+  const isRemote = typed.startsWith('//') && leavesFolder(relativeTo(project, typed));
+  if (isRemote || (!isWindows && /^[a-z]:\//i.test(typed))) return undefined;
+  const relative = relativeTo(project, realPath(resolveTyped(typed, project)));
+  return leavesFolder(relative) ? undefined : relative;
 }
 
 export const claudeHome = () => resolveTyped(process.env.CLAUDE_CONFIG_DIR || '~/.claude');

@@ -1,8 +1,7 @@
 import type { Dirent } from 'node:fs';
 import path from 'node:path';
 import { entriesOf, isFolder } from './files.ts';
-import { isRepositoryRoot, repositoryRoot } from './git.ts';
-import { isWithin, realPath, relativeTo, upwardsFrom } from './paths.ts';
+import { isRepositoryRoot, isWithin, realPath, relativeTo, repositoryRoot, upwardsFrom } from './paths.ts';
 import { isDependencyFolder, isKeyFolder, isSecretName } from './secret-names.ts';
 
 export interface Sighting {

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import path from 'node:path';
 import { attempt } from '../shared/errors.ts';
 import { decode, isFile, MAX_FILE_BYTES, statOf } from '../shared/files.ts';
-import { isWindows, leavesFolder, realPath, relativeTo, resolveTyped } from '../shared/paths.ts';
+import { projectPath } from '../shared/paths.ts';
 import { type Scan, secrecyTest } from '../shared/secret-scan.ts';
 import { clip, printable } from '../shared/text.ts';
 import { findMentions, type Mention } from './mentions.ts';
@@ -29,16 +29,6 @@ function memoized<T>(compute: (key: string) => T): (key: string) => T {
   return (key) => (known.has(key) ? known.get(key) : known.set(key, compute(key)).get(key)) as T;
 }
 
-/** A path as written, made relative to the project with its links resolved. Undefined if it leads outside. */
-function insideProject(project: string, written: string): string | undefined {
-  const typed = written.replaceAll('\\', '/').replace(/^\/(?=[a-z]:\/)/i, '');
-  // On Windows, merely looking at //host/share sends the user's credentials to that host.
-  const isRemote = typed.startsWith('//') && leavesFolder(relativeTo(project, typed));
-  if (isRemote || (!isWindows && /^[a-z]:\//i.test(typed))) return undefined;
-  const relative = relativeTo(project, realPath(resolveTyped(typed, project)));
-  return leavesFolder(relative) ? undefined : relative;
-}
-
 function filesByName({ folders }: Scan): Map<string, string[]> {
   const index = new Map<string, string[]>();
   for (const [prefix, names] of folders) {
@@ -57,7 +47,7 @@ function quote(source: string[], { line, lastLine }: Mention): string {
 export function checkCitations(text: string, scan: Scan): { citations: Citation[]; isComplete: boolean } {
   const { project } = scan;
   const isSecret = secrecyTest(scan);
-  const inside = memoized((written) => insideProject(project, written));
+  const inside = memoized((written) => projectPath(project, written));
   let index: Map<string, string[]> | undefined;
 
   const exactly = memoized((written) => {

@@ -1,0 +1,94 @@
+import { type CodexConfig, readCodexConfig } from '../shared/codex-config.ts';
+import { findCodex } from '../shared/codex-program.ts';
+import { canHideFiles } from '../shared/codex-sandbox.ts';
+import { consentsOf } from '../shared/consents.ts';
+import { UserError } from '../shared/errors.ts';
+import type { Program } from '../shared/programs.ts';
+import { requireConsent, UNPROVEN } from '../shared/secret-gate.ts';
+import { deniable, homeSecrets } from '../shared/secret-home.ts';
+import { hiddenMatches, type Match, pathsToDeny } from '../shared/secret-scan.ts';
+import { someOf } from '../shared/text.ts';
+import type { Board } from './board.ts';
+import { findClaude } from './claude-command.ts';
+import { readClaudeSettings } from './claude-settings.ts';
+import type { RunOptions } from './options.ts';
+import { step } from './place.ts';
+import type { Desk } from './save.ts';
+import { specPath } from './spec.ts';
+import { workOf } from './work.ts';
+
+/** One run: the desk, Codex, and what there is to tell the user at the end. */
+export interface Crew {
+  desk: Desk;
+  options: RunOptions;
+  codex: Program;
+  config: CodexConfig;
+  canHide: boolean;
+  /** A folder in the system's temp folder, which lasts as long as the run. */
+  temp: string;
+  warnings: Set<string>;
+  announced: number;
+  hasSpent: boolean;
+}
+
+export const headlessClaude = (project: string) => ({
+  claude: findClaude(project),
+  settings: readClaudeSettings(project),
+});
+
+function needsClaude({ phase }: Board, { as, until }: RunOptions): boolean {
+  const stopsBeforeReview =
+    until === 'plan-ready' || until === 'build-done' || (until === 'polish-done' && phase === 'review-fixes');
+  const hasToPlan = phase === 'init' || phase === 'spec-issue';
+  const isPastReview = phase === 'review-passed' || phase === 'done';
+  return !as && (hasToPlan || !(stopsBeforeReview || isPastReview));
+}
+
+/** Finds everything that the run will need, so that what is missing is reported before anything is spent. */
+export function assemble(desk: Desk, options: RunOptions, temp: string): Crew {
+  const { project } = desk.board.place;
+  const codex = findCodex(options.codexBin, project);
+  if (needsClaude(desk.board, options)) headlessClaude(project);
+  const canHide = canHideFiles(codex);
+  const { check } = consentsOf(project);
+  if (check && !check.unconfined && !canHide) {
+    throw new UserError(
+      "The check runs code that Codex wrote, and Codex's sandbox is not proven to confine it here. Ask the user; only if they agree, run: " +
+        step(desk.board.place, 'allow', 'check', check.command, '--unconfined'),
+    );
+  }
+  return {
+    desk,
+    options,
+    codex,
+    config: readCodexConfig(),
+    canHide,
+    temp,
+    warnings: new Set(),
+    announced: 0,
+    hasSpent: false,
+  };
+}
+
+/** Looks for secrets afresh, stops for any that needs the user's word, and returns the real paths to keep from an agent. */
+export function secretsToDeny({ desk: { board }, canHide, options, warnings }: Crew): string[] {
+  const { place } = board;
+  const { scan, changes } = workOf(board, '"run"');
+  // Before the plan, nothing is the build's own yet.
+  const created = new Set(
+    board.feature.origin ? changes.filter((change) => change.kind === 'added').map((change) => change.path) : [],
+  );
+  const spec = specPath(board);
+  const isOrdinary = ({ path, isSource, hidden }: Match) =>
+    path === spec || (isSource && !hidden && (created.has(path) || path.startsWith('specs/')));
+  const secrets = { ...scan, matches: scan.matches.filter((match) => !isOrdinary(match)) };
+  requireConsent(
+    secrets,
+    canHide,
+    step(place, 'allow', 'secrets', ...(options.codexBin ? ['--codex-bin', options.codexBin] : [])),
+  );
+  const hidden = hiddenMatches(secrets).map((match) => match.path);
+  if (!canHide) warnings.add(UNPROVEN);
+  else if (hidden.length > 0 && !options.dryRun) warnings.add(`Hidden from the agents: ${someOf(hidden)}.`);
+  return deniable([...pathsToDeny(secrets), ...homeSecrets()], place.project);
+}

@@ -1,0 +1,78 @@
+import { existsSync, rmdirSync } from 'node:fs';
+import { attempt, UserError } from '../shared/errors.ts';
+import { withLock } from '../shared/lock.ts';
+import type { Report } from '../shared/output.ts';
+import { lines } from '../shared/text.ts';
+import { type Board, readBoard } from './board.ts';
+import { finishCommit } from './commit-finish.ts';
+import { liftGuard } from './guard.ts';
+import { withLapse } from './lapse.ts';
+import { ACTORS, type Phase } from './names.ts';
+import { findPlace, lockFile, type Place, type PlaceOptions, step } from './place.ts';
+import { type Desk, finishJournal } from './save.ts';
+import { actionOf, nextLine } from './turns.ts';
+
+/** An agent may send two short commands at once. */
+const PATIENCE_MS = 1000;
+
+/** Works on the handoff folder under its lock, after completing whatever a killed command left half done. */
+export async function withDesk<T>(place: Place, work: (desk: Desk) => T | Promise<T>): Promise<T> {
+  const isNew = !existsSync(place.folder);
+  if (!existsSync(place.project)) throw new UserError(`${place.project} does not exist. Correct --handoff-dir.`);
+  try {
+    const advice = `If it is a run, wait for it: ${step(place, 'wait')}`;
+    return await withLock(lockFile(place), { advice, patienceMs: PATIENCE_MS }, async (lock) => {
+      liftGuard(place);
+      finishJournal(place);
+      const desk: Desk = { board: readBoard(place), lock };
+      desk.wasCommitRecovered = await finishCommit(desk);
+      desk.board = withLapse(desk.board);
+      return work(desk);
+    });
+  } finally {
+    // Only an empty folder goes: the one that was made for the lock of a refused command.
+    if (isNew) attempt(() => rmdirSync(place.folder));
+  }
+}
+
+export function requireSound({ problems }: Pick<Board, 'problems'>): void {
+  if (problems.length > 0) throw new UserError(problems.join('\n'));
+}
+
+export function requirePhase(board: Board, command: string, ...phases: Phase[]): void {
+  requireSound(board);
+  if (phases.includes(board.phase)) return;
+  throw new UserError(
+    `"${command}" does not fit the phase ${board.phase}. ${actionOf(board)} See: ${step(board.place, 'next')}`,
+  );
+}
+
+/** What a transition did. `next` replaces the usual closing line, while the turn stays with the same tool. */
+export interface Outcome {
+  summary: string;
+  warnings?: (string | false)[];
+  next?: string;
+  data?: object;
+}
+
+export const warningsOf = ({ warnings = [] }: Outcome) => warnings.filter((warning) => warning !== false);
+
+/** Makes a command of a transition. */
+export function transition<Options extends PlaceOptions>(
+  act: (desk: Desk, options: Options) => Outcome | Promise<Outcome>,
+) {
+  return (options: Options): Promise<Report> =>
+    withDesk(findPlace(options), async (desk) => {
+      const outcome = await act(desk, options);
+      const { phase } = desk.board;
+      const warnings = warningsOf(outcome);
+      return {
+        text: lines(
+          outcome.summary,
+          ...warnings.map((warning) => `Warning: ${warning}`),
+          outcome.next ?? nextLine(desk.board),
+        ),
+        data: { phase, actor: ACTORS[phase], summary: outcome.summary, warnings, ...outcome.data },
+      };
+    });
+}

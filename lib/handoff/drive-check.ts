@@ -1,0 +1,90 @@
+import { sandboxErrorIn } from '../shared/codex-events.ts';
+import { sandboxed } from '../shared/codex-sandbox.ts';
+import { consentsOf } from '../shared/consents.ts';
+import { UserError } from '../shared/errors.ts';
+import { codeBlock } from '../shared/markdown.ts';
+import { paragraphs } from '../shared/text.ts';
+import { cacheVariables } from './builder.ts';
+import { type CheckResult, currentResult, describeCheck, executeCheck, inShell, noteCheck } from './check.ts';
+import { type Crew, secretsToDeny } from './crew.ts';
+import { assign } from './drive-codex.ts';
+import { guarded, protectedPaths, readOnlyPaths } from './guard.ts';
+import { account, announce, record } from './record.ts';
+import { saveFeature } from './save.ts';
+import { capped, noProgress, type Stop } from './stop.ts';
+
+/** Runs the user's check, if there is one, confined like the builder but with the network. */
+async function confinedCheck(crew: Crew): Promise<CheckResult | undefined> {
+  const { desk, options } = crew;
+  const { place, feature } = desk.board;
+  const { check } = consentsOf(place.project);
+  if (!check) return undefined;
+  const began = performance.now();
+  const roots = protectedPaths(desk.board);
+  let invocation = inShell(check.command, place.project);
+  if (!check.unconfined) {
+    const confinement = {
+      denied: secretsToDeny(crew),
+      build: { readOnly: readOnlyPaths(place, roots), network: true },
+    };
+    invocation = sandboxed(crew.codex, place.project, confinement, [invocation.file, ...invocation.args]);
+    Object.assign(invocation.env, cacheVariables(crew));
+  }
+  announce(crew, `Check: ${check.command}`);
+  const execution = await guarded(place, roots, !check.unconfined, () =>
+    executeCheck(desk, invocation, options.checkTimeout),
+  );
+  const trouble = !execution.passed && !check.unconfined && sandboxErrorIn(execution.output);
+  if (trouble) throw new UserError(`The check's sandbox did not start (${trouble}). Run "doctor".`, 2);
+  const result = noteCheck(desk.board, check.command, execution);
+  account(feature, 'Check', began);
+  announce(crew, result.passed ? '  It passed.' : '  It failed.');
+  record(
+    crew,
+    `Check · ${result.passed ? 'passed' : 'failed'}`,
+    codeBlock(result.passed ? check.command : result.output),
+  );
+  return result;
+}
+
+/** A check that fails before anything is built stops the run, but only once: making it pass may be the job. */
+export async function checkBeforeBuild(crew: Crew): Promise<Stop | undefined> {
+  const { feature, plan, phase } = crew.desk.board;
+  const hasBegun = feature.builder || feature.turn || plan?.tasks.some((task) => task.status === 'completed');
+  if (feature.checked_before_build || hasBegun || (phase !== 'init' && phase !== 'plan-ready')) return undefined;
+  const result = await confinedCheck(crew);
+  feature.checked_before_build = true;
+  saveFeature(crew.desk);
+  if (result?.passed !== false) return undefined;
+  const advice =
+    'Nothing is spent yet. If making it pass is the job, just go on. If it needs more than the sandbox gives, the user can allow it --unconfined.';
+  return {
+    reason: 'check-fails',
+    message: paragraphs(`Stopped: the check fails before the build. ${advice}`, describeCheck(result)),
+  };
+}
+
+/** Sends a failing check back to Codex until it passes, so that no review is paid for in vain. */
+export async function passCheck(crew: Crew): Promise<Stop | undefined> {
+  const { desk, options } = crew;
+  while (desk.board.phase !== 'spec-issue') {
+    const { feature } = desk.board;
+    const known = currentResult(desk.board);
+    // While a repair is under way its question must stay the same, or a reply that outlived a crash would not fit it.
+    const isRepairing = feature.turn && feature.check?.passed === false;
+    const result = known?.passed || isRepairing ? feature.check : await confinedCheck(crew);
+    if (result?.passed === false && known?.passed !== false && !isRepairing) feature.failed_checks++;
+    saveFeature(desk);
+    if (result?.passed !== false) return undefined;
+    if (feature.failed_checks >= options.maxChecks && !isRepairing) {
+      const stop = capped(feature.failed_checks, 'failed checks', '--max-checks');
+      return { ...stop, message: paragraphs(stop.message, describeCheck(result)) };
+    }
+    const question = `Make the check pass, without weakening it (failure ${feature.failed_checks}). ${describeCheck(result)}`;
+    const stop = await assign(crew, { activity: 'Polish', title: 'the failing check', question }, () =>
+      currentResult(desk.board) ? noProgress('the check fixed') : undefined,
+    );
+    if (stop) return stop;
+  }
+  return undefined;
+}

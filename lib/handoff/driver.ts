@@ -1,0 +1,99 @@
+import { UserError } from '../shared/errors.ts';
+import type { Report } from '../shared/output.ts';
+import { someOf } from '../shared/text.ts';
+import type { Board } from './board.ts';
+import { previewBuilder } from './builder.ts';
+import { commitReviewed } from './commit.ts';
+import type { Crew } from './crew.ts';
+import { requireSound } from './desk.ts';
+import { checkBeforeBuild, passCheck } from './drive-check.ts';
+import { drivePlan, driveReview, planAssignment, previewClaude, reviewAssignment } from './drive-claude.ts';
+import { driveBuild, drivePolish, polishAssignment, taskAssignment } from './drive-codex.ts';
+import { withLapse } from './lapse.ts';
+import { ACTORS, MILESTONES } from './names.ts';
+import type { RunOptions } from './options.ts';
+import { announce, record, report } from './record.ts';
+import { capped, type Stop } from './stop.ts';
+import { nextTask } from './tasks.ts';
+import { workOf } from './work.ts';
+
+const YOUR_TURN: Stop = { reason: 'your-turn', message: "Codex's part is done for now." };
+
+const isReviewDue = ({ phase }: Board) => phase === 'build-done' || phase === 'polish-done';
+
+/** The stops that follow from the board alone, in the order in which they count. */
+export function stopFor(board: Board, { until, as, maxReviews, maxSpecIssues }: RunOptions): Stop | undefined {
+  const { phase, feature } = board;
+  const reached = (MILESTONES as readonly string[]).indexOf(phase);
+  if (phase === 'done') return { reason: 'done', message: 'The feature is committed.' };
+  if (until && reached >= MILESTONES.indexOf(until))
+    return { reason: 'until', message: `Stopped at ${phase}, as --until ${until} asks.` };
+  if (phase === 'review-fixes' && feature.recurring?.length) {
+    return {
+      reason: 'no-progress',
+      message: `Stopped: the same finding keeps coming back (${someOf(feature.recurring)}). The user should judge it; see review-notes.md.`,
+    };
+  }
+  const needsReview = phase === 'review-fixes' || (isReviewDue(board) && !as);
+  if (needsReview && feature.reviews >= maxReviews) return capped(feature.reviews, 'reviews', '--max-reviews');
+  if (phase === 'spec-issue' && feature.spec_issues >= maxSpecIssues)
+    return capped(feature.spec_issues, 'spec issues', '--max-spec-issues');
+  return as && ACTORS[phase] !== 'codex' && !isReviewDue(board) ? YOUR_TURN : undefined;
+}
+
+async function driveCommit(crew: Crew): Promise<Stop | undefined> {
+  const { desk } = crew;
+  const { mixed } = workOf(desk.board);
+  if (mixed.length > 0) {
+    const message = `The review passed, but these files also hold the user's earlier edits, which would be committed with them: ${someOf(mixed)}. Ask the user.`;
+    return { reason: 'mixed-files', message, goOn: ['commit'] };
+  }
+  announce(crew, 'Commit');
+  record(crew, 'Commit');
+  return void report(crew, await commitReviewed(desk));
+}
+
+async function takeStep(crew: Crew): Promise<Stop | undefined> {
+  const { desk, options } = crew;
+  const { phase } = desk.board;
+  if (phase === 'init' || phase === 'spec-issue') return drivePlan(crew);
+  if (phase === 'plan-ready') return driveBuild(crew);
+  if (phase === 'review-fixes') return drivePolish(crew);
+  const stop = await passCheck(crew);
+  // A repair may have ended in an objection, or changed what a hand-written pass had covered.
+  desk.board = withLapse(desk.board);
+  if (stop || desk.board.phase !== phase) return stop;
+  if (phase === 'review-passed') return driveCommit(crew);
+  return options.as ? YOUR_TURN : driveReview(crew);
+}
+
+/** Takes one step after another, through the same transitions as the manual commands, until there is a reason to stop. */
+export async function drive(crew: Crew): Promise<Stop> {
+  for (;;) {
+    const { board } = crew.desk;
+    requireSound(board);
+    if (crew.desk.lock.cancelled) throw new UserError('The run was cancelled.', 2);
+    const stop = stopFor(board, crew.options);
+    if (stop?.reason === 'no-progress') board.feature.recurring = undefined;
+    const ended = stop ?? (await checkBeforeBuild(crew)) ?? (await takeStep(crew));
+    if (ended) return ended;
+  }
+}
+
+/** The next agent turn, as `--dry-run` shows it. */
+export function preview(crew: Crew): Report {
+  const { board } = crew.desk;
+  const { phase, plan } = board;
+  const stop = stopFor(board, crew.options);
+  const task = nextTask(plan?.tasks ?? []);
+  if (!stop && phase === 'plan-ready' && task) return previewBuilder(crew, taskAssignment(task));
+  if (!stop && phase === 'review-fixes') return previewBuilder(crew, polishAssignment(board));
+  if (stop || crew.options.as || phase === 'review-passed') {
+    const text = `Dry run: no agent would be called. ${stop?.message ?? `The phase is ${phase}.`}`;
+    return { text, data: { folder: board.place.project, command: null, prompt: null } };
+  }
+  return previewClaude(
+    crew,
+    phase === 'init' || phase === 'spec-issue' ? planAssignment(board) : reviewAssignment(board, true),
+  );
+}

@@ -1,0 +1,46 @@
+import * as v from 'valibot';
+import { UsageSchema } from '../shared/usage.ts';
+import { FindingSchema } from './findings.ts';
+
+const tally = v.optional(v.number(), 0);
+const contents = v.record(v.string(), v.string());
+
+/** What the script remembers of a feature besides its signals. */
+export const FeatureSchema = v.looseObject({
+  version: v.literal(1, 'this format is newer than the script; update the skill'),
+  name: v.optional(v.string()),
+  finished: v.optional(v.boolean()),
+  /** Where the work began: the commit, the branch, and the content of what was already uncommitted. */
+  origin: v.optional(v.object({ base: v.nullable(v.string()), branch: v.nullable(v.string()), earlier: contents })),
+  /** The content of each task's files when it was ticked, to tell whether a later task changed them again. */
+  ticked: v.optional(contents, () => ({})),
+  /** The latest review's findings, and how often each id has been raised. */
+  findings: v.optional(v.array(FindingSchema), () => []),
+  raised: v.optional(v.record(v.string(), v.number()), () => ({})),
+  /** A digest of the content that the latest review saw. */
+  judged: v.optional(v.string()),
+  check: v.optional(v.object({ command: v.string(), content: v.string(), passed: v.boolean(), output: v.string() })),
+  /** A commit that is under way: its name in the reflog, and the content that it was given. */
+  committing: v.optional(v.object({ name: v.string(), staged: contents })),
+
+  request: v.optional(v.string()),
+  /** The specs that were there before the request, which the planner must leave alone. */
+  other_specs: v.optional(v.array(v.string())),
+  reviews: tally,
+  failed_checks: tally,
+  spec_issues: tally,
+  checked_before_build: v.optional(v.boolean()),
+  /** Findings that keep coming back, until a run has stopped for them. */
+  recurring: v.optional(v.array(v.string())),
+  /** The agent turn that is under way, so that its reply is used even if the run is killed. */
+  turn: v.optional(v.string()),
+  builder: v.optional(v.object({ thread: v.string(), knows: v.optional(v.string()), usage: v.optional(UsageSchema) })),
+  spent: v.optional(
+    v.record(v.string(), v.object({ turns: v.number(), seconds: v.number(), usage: UsageSchema })),
+    () => ({}),
+  ),
+});
+
+export type Feature = v.InferOutput<typeof FeatureSchema>;
+
+export const newFeature = (name?: string): Feature => v.parse(FeatureSchema, { version: 1, name });

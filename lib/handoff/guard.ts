@@ -1,0 +1,154 @@
+import { existsSync, lstatSync, readFileSync, readlinkSync, rmdirSync } from 'node:fs';
+import path from 'node:path';
+import { differences } from '../shared/changes.ts';
+import { digest } from '../shared/digest.ts';
+import { attempt, UserError } from '../shared/errors.ts';
+import { entriesOf, readRecord } from '../shared/files.ts';
+import { gitPath } from '../shared/git.ts';
+import { GLOB_CHARACTER, leavesFolder, realPath, relativeTo, storePath, upwardsFrom } from '../shared/paths.ts';
+import { someOf } from '../shared/text.ts';
+import { remove, writeWhole } from '../shared/write.ts';
+import type { Board } from './board.ts';
+import { EVENTS, OWN_FILES } from './names.ts';
+import { inFolder, type Place, scratchFile } from './place.ts';
+import { nextShelf, shelve } from './save.ts';
+import { specPath } from './spec.ts';
+
+// Codex, and the code that it writes, must not change what judges it or what runs outside the sandbox later.
+// The sandbox prevents that where it can; this comparison catches it everywhere.
+
+const PROTECTED = [
+  'specs',
+  '.claude',
+  '.codex',
+  '.agents',
+  '.husky',
+  '.mcp.json',
+  'CLAUDE.md',
+  'CLAUDE.local.md',
+  'AGENTS.md',
+  'AGENTS.override.md',
+];
+const PROTECTED_IF_PRESENT = ['.githooks', '.pre-commit-config.yaml', 'lefthook.yml'];
+
+/** The sandbox puts an empty stand-in at each protected path that is absent, and at these. A kill leaves them behind. */
+const ALSO_STOOD_IN = ['.git', '.aws'];
+
+/** What changes during a turn without anyone misbehaving. */
+const isOurScratch = (name: string) => /^(\.run|\.lock.*|history|drafts)$/.test(name);
+
+interface Guard {
+  absent: string[];
+  /** The protected paths, and a digest of each file under them. */
+  watched?: { roots: string[]; digests: Record<string, string>; signals: Record<string, string> } | undefined;
+}
+
+/** It lies in our store, out of the builder's reach, so that it also tells on a builder whose run was killed. */
+const guardFile = (place: Place) => storePath('guards', `${digest(place.folder).slice(0, 32)}.json`);
+
+export function protectedPaths(board: Board): string[] {
+  const { project, folder } = board.place;
+  const spec = specPath(board);
+  const inProject = (name: string) => path.join(project, name);
+  const paths = [
+    ...[...PROTECTED, ...(spec ? [spec] : [])].map(inProject),
+    ...PROTECTED_IF_PRESENT.map(inProject).filter((file) => existsSync(file)),
+    folder,
+    gitPath(project, 'hooks'),
+    gitPath(project, 'config'),
+  ];
+  return [...new Set([...paths, ...paths.map(realPath)])];
+}
+
+/** The protected paths as a permission profile takes them: real, relative and not nested. Codex protects `.git` itself. */
+export function readOnlyPaths({ project }: Place, roots: string[]): string[] {
+  const relative = new Set(roots.map((root) => relativeTo(project, realPath(root))));
+  const isCovered = (file: string) =>
+    [...upwardsFrom(path.posix.dirname(file))].some((above) => above === '.git' || relative.has(above));
+  return [...relative].filter((file) => file && !leavesFolder(file) && !GLOB_CHARACTER.test(file) && !isCovered(file));
+}
+
+function digestsUnder(place: Place, roots: string[]): Record<string, string> {
+  const digests: Record<string, string> = {};
+  function visit(file: string): void {
+    const stats = attempt(() => lstatSync(file));
+    if (stats?.isSymbolicLink()) digests[file] = readlinkSync(file);
+    else if (stats?.isFile()) digests[file] = `${stats.mode} ${attempt(() => digest(readFileSync(file)))}`;
+    else if (stats?.isDirectory()) {
+      const isSkipped = (name: string) =>
+        file === place.folder ? isOurScratch(name) : path.basename(file) === '.claude' && name === 'worktrees';
+      for (const { name } of entriesOf(file)) if (!isSkipped(name)) visit(path.join(file, name));
+    }
+  }
+  for (const root of roots) visit(root);
+  return digests;
+}
+
+function removeStandIns(absent: string[]): void {
+  for (const file of absent) {
+    const stats = attempt(() => lstatSync(file));
+    if (stats?.isDirectory()) attempt(() => rmdirSync(file));
+    else if (stats?.size === 0 && (stats.mode & 0o222) === 0) attempt(() => remove(file));
+  }
+}
+
+/** Undoes what was done to the signals, and returns every protected file that has changed. */
+function inspect(place: Place, { absent, watched }: Guard): string[] {
+  removeStandIns(absent);
+  if (!watched) return [];
+  const changed = differences(watched.digests, digestsUnder(place, watched.roots));
+  const shelf = nextShelf(place, 'rejected');
+  for (const name of OWN_FILES.filter((each) => changed.includes(inFolder(place, each)))) {
+    shelve(place, shelf, name);
+    const original = watched.signals[name];
+    if (original !== undefined) writeWhole(inFolder(place, name), Buffer.from(original, 'base64'));
+  }
+  if (changed.length > 0) remove(scratchFile(place, EVENTS));
+  return changed;
+}
+
+function conclude(place: Place, guard: Guard): void {
+  const changed = inspect(place, guard).map((file) => relativeTo(place.project, file));
+  attempt(() => remove(guardFile(place)));
+  if (changed.length === 0) return;
+  throw new UserError(
+    `Protected files changed while Codex or its code was running: ${someOf(changed)}. ` +
+      'That turn does not count, and the signals are as they were before it. The user should inspect the other files before going on.',
+    2,
+  );
+}
+
+/** Concludes the guard of a run that was killed. */
+export function liftGuard(place: Place): void {
+  const guard = readRecord<Guard>(guardFile(place));
+  if (!guard) return;
+  // From inside a sandbox it could not be removed, and would later take honest transitions for forgeries.
+  if (guard.watched && !attempt(() => writeWhole(guardFile(place), JSON.stringify(guard)) ?? true)) {
+    throw new UserError('A run was killed here. Run "cancel" once outside the sandbox, then try again.');
+  }
+  conclude(place, guard);
+}
+
+/**
+ * Runs `work`, and fails if it changed a protected path. Where the sandbox enforces the protection, the comparison is
+ * not kept over a crash: whatever changes after one is the user's own doing.
+ */
+export async function guarded<T>(
+  place: Place,
+  roots: string[],
+  isEnforced: boolean,
+  work: () => Promise<T>,
+): Promise<T> {
+  const present = OWN_FILES.filter((name) => existsSync(inFolder(place, name)));
+  const signals = Object.fromEntries(present.map((name) => [name, readFileSync(inFolder(place, name), 'base64')]));
+  const absent = [...roots, ...ALSO_STOOD_IN.map((name) => path.join(place.project, name))].filter(
+    (file) => !existsSync(file),
+  );
+  const guard = { absent, watched: { roots, digests: digestsUnder(place, roots), signals } };
+  writeWhole(guardFile(place), JSON.stringify(isEnforced ? { absent } : guard));
+  try {
+    return await work();
+  } finally {
+    conclude(place, guard);
+  }
+}

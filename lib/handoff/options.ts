@@ -1,0 +1,55 @@
+import {
+  count,
+  defaulted,
+  effortName,
+  filePath,
+  inputFile,
+  longTurnOptions,
+  modelName,
+  oneOf,
+  optional,
+  required,
+  seconds,
+  text,
+  type Values,
+} from '../shared/options.ts';
+import { MILESTONES } from './names.ts';
+
+export const DEFAULT_CAP = 3;
+
+export const handoffDir = optional('--handoff-dir <dir>', 'The handoff folder (default: found from here)', filePath);
+
+export const checkTimeout = defaulted(
+  '--check-timeout <seconds>',
+  'Stop the check after this long; 0 for no limit',
+  seconds,
+  '540',
+);
+
+export const file = (what: string) => required('--file <file>', `${what}; - for stdin`, inputFile);
+
+const cap = (name: string, what: string) =>
+  defaulted(`--max-${name} <n>`, `Stop after this many ${what}`, count, String(DEFAULT_CAP));
+
+export const runOptions = {
+  request: optional('[request]', 'The feature to build; without it, the run goes on', text),
+  as: optional('--as <tool>', "claude: drive only Codex's phases, and return with Claude's brief", oneOf(['claude'])),
+  until: optional('--until <phase>', `Stop on reaching ${MILESTONES.join(', ')}`, oneOf(MILESTONES)),
+  answer: optional('--answer <text>', "The user's answer to what Codex asked", text),
+  maxReviews: cap('reviews', 'reviews'),
+  maxChecks: cap('checks', 'failed checks'),
+  maxSpecIssues: cap('spec-issues', 'objections to the spec'),
+  codexModel: optional('--codex-model <name>', "The builder's model (default: from config.toml)", modelName),
+  codexEffort: optional('--codex-effort <word>', "The builder's effort", effortName),
+  claudeModel: optional(
+    '--claude-model <name>',
+    "The planner's and reviewer's model (default: from settings.json)",
+    modelName,
+  ),
+  claudeEffort: optional('--claude-effort <word>', "The planner's and reviewer's effort", effortName),
+  checkTimeout,
+  ...longTurnOptions,
+  handoffDir,
+};
+
+export type RunOptions = Values<typeof runOptions>;

@@ -1,0 +1,51 @@
+import { appendFileSync } from 'node:fs';
+import { contained, inline } from '../shared/markdown.ts';
+import { isTerminal, showProgress, tell } from '../shared/output.ts';
+import { counted, duration, oneLine, paragraphs } from '../shared/text.ts';
+import { describeUsage, totalUsage, type Usage } from '../shared/usage.ts';
+import type { Crew } from './crew.ts';
+import { type Outcome, warningsOf } from './desk.ts';
+import type { Feature } from './feature.ts';
+import { RECORD } from './names.ts';
+import { inFolder } from './place.ts';
+
+/** An agent that reads our stderr pays for each line. */
+const MAX_ANNOUNCEMENTS = 40;
+
+export type Activity = 'Plan' | 'Build' | 'Check' | 'Review' | 'Polish';
+
+export function announce(crew: Crew, line: string): void {
+  if (isTerminal(2) || crew.announced++ < MAX_ANNOUNCEMENTS) tell(oneLine(line, 120));
+}
+
+export const progressOf = (title: string) => (activity: string, seconds: number) =>
+  showProgress(`  ${title} · ${duration(seconds)} · ${activity}`);
+
+/** Adds a section to the run's Markdown record. */
+export function record({ desk }: Crew, heading: string | undefined, ...texts: (string | undefined)[]): void {
+  const section = paragraphs(heading && `## ${inline(heading, 200)}`, ...texts.map((text) => text && contained(text)));
+  appendFileSync(inFolder(desk.board.place, RECORD), `${section}\n\n`);
+}
+
+export function report(crew: Crew, outcome: Outcome): void {
+  announce(crew, `  ${outcome.summary}`);
+  record(crew, undefined, `→ ${outcome.summary}`, ...warningsOf(outcome).map((warning) => `⚠ ${warning}`));
+  for (const warning of warningsOf(outcome)) crew.warnings.add(warning);
+}
+
+/** Counts a turn in memory. It is saved with the transition that the turn leads to, so a crash counts none twice. */
+export function account({ spent }: Feature, activity: Activity, began: number, usage?: Usage): void {
+  const { turns = 0, seconds = 0, usage: earlier } = spent[activity] ?? {};
+  spent[activity] = {
+    turns: turns + 1,
+    seconds: seconds + Math.round(performance.now() - began) / 1000,
+    usage: totalUsage([earlier, usage]),
+  };
+}
+
+export const describeSpending = ({ spent }: Feature) =>
+  Object.entries(spent).map(([activity, { turns, seconds, usage }]) =>
+    activity === 'Check'
+      ? `Check: ${counted(turns, 'run')} · ${duration(seconds)}`
+      : `${activity}: ${counted(turns, 'turn')} · ${duration(seconds)} · ${describeUsage(usage)}`,
+  );

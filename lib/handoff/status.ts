@@ -1,0 +1,74 @@
+import { existsSync } from 'node:fs';
+import { toJson } from '../shared/files.ts';
+import { isTerminal, type Report } from '../shared/output.ts';
+import { lines, oneLine } from '../shared/text.ts';
+import { type Board, readBoard } from './board.ts';
+import { unanswered } from './findings.ts';
+import { ACTORS, NOTES, OBJECTION, type Phase, signalFile } from './names.ts';
+import { findPlace, lockFile, type PlaceOptions } from './place.ts';
+import { pendingTasks } from './tasks.ts';
+import { actionOf, nextLine } from './turns.ts';
+
+const STEPS = ['Spec', 'Plan', 'Build', 'Review', 'Polish', 'Commit'];
+
+const STEP_OF: Record<Phase, number> = {
+  init: 0,
+  'spec-issue': 0,
+  'plan-ready': 2,
+  'build-done': 3,
+  'polish-done': 3,
+  'review-fixes': 4,
+  'review-passed': 5,
+  done: 6,
+};
+
+function factsOf(board: Board, running: boolean) {
+  const { phase, plan, signals, entries, problems, findings, lapsed, place } = board;
+  const tasks = plan?.tasks ?? [];
+  return {
+    phase,
+    actor: ACTORS[phase],
+    action: problems.length > 0 ? 'Mend the files that "problems" names; no step builds on them.' : actionOf(board),
+    signal_files: [
+      ...signals.map(({ stage }) => signalFile(stage)),
+      ...[NOTES, OBJECTION].filter((name) => entries.has(name)),
+    ],
+    problems,
+    feature: plan?.feature ? oneLine(plan.feature, 300) : null,
+    spec_file: plan?.spec_file ? oneLine(plan.spec_file, 300) : null,
+    tasks: { total: tasks.length, completed: tasks.length - pendingTasks(tasks).length },
+    findings: { total: findings.length, unanswered: unanswered(findings).length },
+    pass_lapsed: lapsed !== undefined,
+    running,
+    handoff_dir: place.folder,
+  };
+}
+
+function progressView(
+  board: Board,
+  { feature, tasks, findings, action, problems, running }: ReturnType<typeof factsOf>,
+): string {
+  const current = STEP_OF[board.phase];
+  return lines(
+    feature ?? 'No feature is planned',
+    STEPS.map((name, index) => `${index < current ? '✓' : index === current ? '▶' : '·'} ${name}`).join('  '),
+    tasks.total > 0 && `Tasks: ${tasks.completed} of ${tasks.total} done`,
+    findings.total > 0 && `Findings: ${findings.unanswered} of ${findings.total} unanswered`,
+    ...problems.map((problem) => `Problem: ${problem}`),
+    running ? 'A command is at work here.' : `${action}\n${nextLine(board)}`,
+  );
+}
+
+// Git and the lock are looked at only when they matter, which keeps the usual call near the runtime's own start-up.
+export async function status(options: PlaceOptions & { plain: boolean }): Promise<Report> {
+  const place = findPlace(options);
+  const running =
+    existsSync(lockFile(place)) && (await (await import('../shared/lock-holder.ts')).isWorking(lockFile(place)));
+  const read = readBoard(place);
+  const board = read.phase === 'review-passed' ? (await import('./lapse.ts')).withLapse(read) : read;
+  const data = factsOf(board, running);
+  return {
+    text: options.plain ? data.phase : isTerminal(1) ? progressView(board, data) : toJson(data).trimEnd(),
+    data,
+  };
+}
