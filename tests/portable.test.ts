@@ -187,8 +187,9 @@ test('a lock is respected if its owner lives, or cannot be seen but has a heartb
   const w = await fakeWorld(t);
   await w.sparring('start', '--topic', 'Topic', '--log', w.log);
   for (const owner of [{ pid: process.pid }, { pid: 2 ** 22 + 4, space: 'other' }]) {
-    w.write(LOCK, owner);
-    expect(await w.ask('Hi'), 1, /debate\.lock/);
+    const file = w.write(LOCK, owner);
+    const heartbeat = setInterval(() => fs.utimesSync(file, new Date(), new Date()), 200);
+    expect(await w.ask('Hi').finally(() => clearInterval(heartbeat)), 1, /debate\.lock/);
   }
 });
 
@@ -251,4 +252,39 @@ test('Git Bash paths are understood, and consents go under %APPDATA%', windowsOn
   expect(await w.sparring('allow', 'secrets'), 0);
   expect(await w.sparring(...args), 0);
   assert.ok(w.exists(w.log) && w.exists(path.join(w.env.APPDATA, 'claude-codex-skills/consents.json')));
+});
+
+test('handoff works on a hand-written UTF-16 folder from a subfolder, with a check in the system shell', async (t) => {
+  const w = await fakeWorld(t);
+  const save = SAVED_AS['UTF-16LE'];
+  w.write('specs/问候.md', save('内容\n'));
+  w.write(
+    'handoff/plan-ready.json',
+    save(JSON.stringify({ spec_file: 'specs\\问候.md', tasks: [{ id: '一', desc: '第一' }] })),
+  );
+  const inSubfolder = { cwd: w.path('src') };
+  expect(await w.handoff('--plain', inSubfolder), 0, /^plan-ready\n$/);
+  expect(await w.handoff('next', inSubfolder), 0, /内容.*Task 一: 第一/s);
+  expect(await w.handoff('task', '一', inSubfolder), 0, /Every task is done/);
+
+  w.write('handoff/review-notes.md', save('## P0 阻塞\n- 崩溃\n'));
+  w.write('handoff/review-fixes.json', save('{}'));
+  expect(await w.handoff('fixed', 'P0-1', '--note', '已修复 "x"'), 0);
+  expect(await w.handoff('polished'), 0, /polish-done/);
+  expect(await w.handoff('review', 'pass'), 1, /needs git/);
+
+  expect(await w.handoff('allow', 'check', 'echo "a b"&& exit 3'), 0);
+  expect(await w.handoff('check'), 2, /<check-output>\n"?a b"?\n/);
+  expect(await w.handoff('reset'), 0, /Phase: init/);
+});
+
+test('each script installs its own folder, and the copy runs', async (t) => {
+  const w = await fakeWorld(t);
+  for (const name of ['sparring', 'handoff']) expect(await w[name]('install'), 0, /Installed/);
+  for (const script of [
+    '~/.claude/skills/sparring/scripts/sparring.mjs',
+    '~/.agents/skills/codex-claude-handoff/scripts/handoff.mjs',
+  ]) {
+    expect(await w.run(w.path(script), ['status']), 0);
+  }
 });

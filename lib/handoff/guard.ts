@@ -1,4 +1,4 @@
-import { existsSync, lstatSync, readFileSync, readlinkSync, rmdirSync } from 'node:fs';
+import { existsSync, lstatSync, mkdirSync, readFileSync, readlinkSync, rmdirSync } from 'node:fs';
 import path from 'node:path';
 import { differences } from '../shared/changes.ts';
 import { digest } from '../shared/digest.ts';
@@ -31,7 +31,7 @@ const PROTECTED = [
 ];
 const PROTECTED_IF_PRESENT = ['.githooks', '.pre-commit-config.yaml', 'lefthook.yml'];
 
-/** The sandbox puts an empty stand-in at each protected path that is absent, and at these. A kill leaves them behind. */
+/** A protected path that is absent needs an empty stand-in. Codex adds its own for these, and a kill leaves them behind. */
 const ALSO_STOOD_IN = ['.git', '.aws'];
 
 /** What changes during a turn without anyone misbehaving. */
@@ -146,6 +146,10 @@ export async function guarded<T>(
   );
   const guard = { absent, watched: { roots, digests: digestsUnder(place, roots), signals } };
   writeWhole(guardFile(place), JSON.stringify(isEnforced ? { absent } : guard));
+  // Codex's own stand-ins come and go with each command, and one that goes as another starts makes that one fail.
+  // An empty folder is nothing to git, or to a tool that looks for a file of that name.
+  for (const name of isEnforced ? readOnlyPaths(place, roots) : [])
+    attempt(() => mkdirSync(path.join(place.project, name)));
   try {
     return await work();
   } finally {

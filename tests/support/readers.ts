@@ -1,3 +1,4 @@
+import { readNotes } from '../../lib/handoff/notes.ts';
 import { contained } from '../../lib/shared/markdown.ts';
 import { readStatus } from '../../lib/shared/status-line.ts';
 import { findMentions } from '../../lib/sparring/mentions.ts';
@@ -7,6 +8,7 @@ export const READERS = {
   status: (text) => readStatus(text, ['AGREE']),
   points: (text) => afterCodex([], text),
   citations: (text) => [...findMentions(text)],
+  notes: readNotes,
   markdown: contained,
 };
 
