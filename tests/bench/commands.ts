@@ -1,0 +1,86 @@
+import { PLAN, plan } from '../support/feature.ts';
+import { world } from '../support/world.ts';
+import { median, owner, race, ratio, table, timed } from './measure.ts';
+
+export async function startUp() {
+  const w = await world(owner, { fake: true });
+  await w.ask('Hi');
+  await plan(w);
+  const [empty, note] = [w.write('../empty.mjs', ''), w.draft('A note')];
+  let serial = 0;
+  const time = await race(
+    {
+      'An empty script': () => w.run(empty, []),
+      '`handoff --plain`': () => w.handoff('--plain'),
+      '`sparring status`': () => w.sparring('status', '--log', w.log),
+      '`sparring start`': () => w.sparring('start', '--topic', `T${++serial}`),
+      '`sparring wait`': () => w.sparring('wait', '--log', w.log),
+      '`sparring note`': () => w.sparring('note', '--log', w.log, '--message-file', note),
+      '`handoff next` (build)': () => w.handoff('next'),
+      '`handoff allow`': () => w.handoff('allow'),
+      '`handoff --help`': () => w.handoff('--help'),
+    },
+    41,
+  );
+  table(
+    'Start-up',
+    ['', 'ms', 'Over an empty script'],
+    Object.entries(time).map(([name, ms]) => [name, ms, ratio(ms, time['An empty script'])]),
+  );
+}
+
+/** Takes one feature through each manual command, and returns the time of each. */
+async function walk(w, tasks, files, serial) {
+  const times = {};
+  const take = async (name, ...args) => {
+    times[name] = await timed(() => w.handoff(...args));
+  };
+  const list = Array.from({ length: tasks }, (_, id) => ({
+    id,
+    desc: `Task ${id}`,
+    files: [`gen/${id}`],
+    depends_on: id ? [id - 1] : [],
+  }));
+  w.write(PLAN.spec_file, `# Feature ${serial}`);
+  await take('plan', 'plan', '--file', w.draft({ ...PLAN, tasks: list }));
+  await take('next (build)', 'next');
+  for (let n = 0; n < files; n++) w.write(`gen/${n % tasks}/f${n}.js`, `export default [${n}, ${serial}];\n`);
+  await take('task', 'task', '0');
+  const signal = JSON.parse(w.read('handoff/plan-ready.json'));
+  w.write('handoff/plan-ready.json', { ...signal, tasks: list.map((task) => ({ ...task, status: 'completed' })) });
+  await take('built', 'built');
+  await take('next (review)', 'next');
+  await take('review fixes', 'review', 'fixes', '--file', w.draft('[P1] wrong'));
+  await take('fixed', 'fixed', 'P1-1', '--note', 'right');
+  await take('polished', 'polished');
+  await take('check', 'check');
+  await take('review pass', 'review', 'pass');
+  await take('--plain (checks the pass)', '--plain');
+  await take('commit', 'commit');
+  return times;
+}
+
+export async function handoffAtScale() {
+  const sizes = [
+    [2, 2],
+    [100, 500],
+    [1000, 5000],
+  ];
+  const runs = sizes.map(() => []);
+  for (let serial = 0; serial < 3; serial++) {
+    for (const [index, [tasks, files]] of sizes.entries()) {
+      const w = await world(owner, { fake: true });
+      await w.handoff('allow', 'check', 'exit 0');
+      runs[index].push(await walk(w, tasks, files, serial));
+    }
+  }
+  const rows = Object.keys(runs[0][0]).map((name) => {
+    const [small, medium, large] = runs.map((times) => median(times.map((each) => each[name])));
+    return [`\`${name}\``, small, medium, large, ratio(large, medium)];
+  });
+  table(
+    'Handoff commands',
+    ['', ...sizes.map(([tasks, files]) => `${tasks} tasks, ${files} files, ms`), 'Ten times the input'],
+    rows,
+  );
+}
