@@ -15,6 +15,33 @@ if (!existsSync('node_modules/esbuild')) {
 }
 const { build } = await import('esbuild');
 
+/**
+ * An `import` of a built-in runs at start-up whichever command is called, and reads every lazy export, which loads
+ * streams, promises and crypto. This turns each into a `require` that runs when the code that needs it is loaded.
+ */
+const builtInsOnDemand = {
+  name: 'built-ins on demand',
+  setup({ onResolve, onLoad }) {
+    onResolve({ filter: /^node:/ }, ({ path: name }) => ({ path: name.slice('node:'.length), namespace: 'node' }));
+    onLoad({ filter: /^/, namespace: 'node' }, async ({ path: name }) => {
+      const members = Object.keys(await import(`node:${name}`)).filter((member) => member !== 'default');
+      const statements = [
+        `const ${name} = builtIn('node:${name}');`,
+        `export default ${name};`,
+        ...members.map((member) => `export const ${member} = /* @__PURE__ */ Reflect.get(${name}, '${member}');`),
+      ];
+      return { contents: statements.join('\n') };
+    });
+  },
+};
+
+const BANNER = `#!/usr/bin/env node
+const builtIn = process.getBuiltinModule ?? (await import("node:module")).createRequire(import.meta.url);`;
+
+/** V8 reads a source that is all ASCII at one byte a character. What esbuild leaves unescaped is in patterns and comments. */
+const asAscii = (source) =>
+  source.replace(/[^ -~\s]|[\u2028\u2029]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
+
 function notices(metafile) {
   const inlined = Object.values(metafile.outputs).flatMap(({ inputs }) => Object.keys(inputs));
   const folders = new Set(inlined.flatMap((file) => file.match(/^.*node_modules\/(@[^/]+\/)?[^/]+/)?.[0] ?? []));
@@ -39,17 +66,22 @@ function manifest(folder) {
 }
 
 for (const [name, folder] of Object.entries(SKILLS)) {
+  const script = `${folder}/scripts/${name}.mjs`;
   const { metafile } = await build({
     entryPoints: [`${name}.ts`],
-    outfile: `${folder}/scripts/${name}.mjs`,
+    outfile: script,
     bundle: true,
     platform: 'node',
     format: 'esm',
     target: 'node20',
-    banner: { js: '#!/usr/bin/env node' },
+    banner: { js: BANNER },
+    plugins: [builtInsOnDemand],
+    // Otherwise esbuild rewrites such patterns as calls, and can no longer drop the unused ones.
+    supported: { 'regexp-unicode-property-escapes': true },
     legalComments: 'none',
     metafile: true,
   });
+  writeFileSync(script, asAscii(readFileSync(script, 'utf8')));
   writeFileSync(`${folder}/scripts/LICENSE.txt`, readFileSync('LICENSE'));
   writeFileSync(`${folder}/scripts/THIRD-PARTY-NOTICES.txt`, notices(metafile));
   writeFileSync(`${folder}/scripts/files.json`, manifest(folder));

@@ -127,7 +127,7 @@ test('the bundles import only node: built-ins', () => {
   for (const name of Object.keys(SKILLS)) {
     const imported = fs
       .readFileSync(scriptOf(name), 'utf8')
-      .matchAll(/(?:^import [^"]*|\b(?:import|require\d*)\()"([^"]+)"/gm);
+      .matchAll(/(?:^import [^"]*|\b(?:import|require\d*|builtIn)\()"([^"]+)"/gm);
     const names = [...imported].map(([, module]) => module);
     assert.deepEqual([names.length > 0, names.filter((module) => !module.startsWith('node:'))], [true, []]);
   }

@@ -15,7 +15,8 @@ const MAX_ANNOUNCEMENTS = 40;
 export type Activity = 'Plan' | 'Build' | 'Check' | 'Review' | 'Polish';
 
 export function announce(crew: Crew, line: string): void {
-  if (isTerminal(2) || crew.announced++ < MAX_ANNOUNCEMENTS) tell(line.startsWith(" ") ? `  ${oneLine(line, 120)}` : oneLine(line, 120));
+  if (isTerminal(2) || crew.announced++ < MAX_ANNOUNCEMENTS)
+    tell(line.startsWith(' ') ? `  ${oneLine(line, 120)}` : oneLine(line, 120));
 }
 
 export const progressOf = (title: string) => (activity: string, seconds: number) =>

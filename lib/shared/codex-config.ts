@@ -48,11 +48,15 @@ function parseWithProfile(text: string): unknown {
   return { ...config, ...profiles?.[String(config.profile)] };
 }
 
+let known: CodexConfig | undefined;
+
+/** Read once, so that all the turns of a command go to the same provider. */
 export function readCodexConfig(): CodexConfig {
   const file = path.join(codexHome(), 'config.toml');
   if (!existsSync(file)) return {};
   const remedy = 'Mend it: it says which provider may receive your code.';
-  return parseDocument({ file, text: readText(file), remedy, parse: parseWithProfile }, ConfigSchema);
+  known ??= parseDocument({ file, text: readText(file), remedy, parse: parseWithProfile }, ConfigSchema);
+  return known;
 }
 
 export const providerName = (config: CodexConfig) => config.model_provider ?? 'openai';

@@ -1,8 +1,6 @@
-import { createRequire } from 'node:module';
 import path from 'node:path';
-import { attempt } from './errors.ts';
-import { entriesOf, isFile } from './files.ts';
-import { isWindows } from './paths.ts';
+import { entriesOf, isFile, isFolder } from './files.ts';
+import { isWindows, upwardsFrom } from './paths.ts';
 import { asProgram, locate, type Program } from './programs.ts';
 
 /**
@@ -11,9 +9,9 @@ import { asProgram, locate, type Program } from './programs.ts';
  */
 function nativeBinary(launcher: string): string | undefined {
   if (path.basename(launcher) !== 'codex.js') return undefined;
-  const platformPackage = `@openai/codex-${process.platform}-${process.arch}/package.json`;
-  const manifest = attempt(() => createRequire(launcher).resolve(platformPackage));
-  const vendor = path.join(manifest ?? path.dirname(launcher), '..', 'vendor');
+  const inPackage = `node_modules/@openai/codex-${process.platform}-${process.arch}/vendor`;
+  const places = [...upwardsFrom(path.dirname(launcher))].map((folder) => path.join(folder, inPackage));
+  const vendor = places.find(isFolder) ?? path.join(launcher, '../../vendor');
   const targets = entriesOf(vendor).filter(({ name }) =>
     name.startsWith(process.arch === 'arm64' ? 'aarch64' : 'x86_64'),
   );

@@ -40,7 +40,11 @@ const URL = /\b(?!file:)[a-z][a-z\d+]{1,20}:\/\/[^\s)\]>`"'\u3000-\u303f\uff00-\
 const QUOTED_WITH_SPACES = /[`"<]((?:[a-z]:|~|\.\.)?[/\\][^`"<>]*)$/i;
 
 const CJK = /[\u2e80-\u2fff\u3040-\u9fff\uac00-\ud7af]/;
-const PATH_CHARACTER = /[\p{L}\p{M}\p{N}_./\\~@+%$()[\]-]/u;
+/** Letters and their marks, by range: a Unicode property would take milliseconds to compile. */
+const LETTER = /[a-zA-Z\u00c0-\u1fff\u2e80-\u2fff\u3040-\ud7ff]/;
+const OTHER_PATH_CHARACTER = /[\w./\\~@+%$()[\]-]/;
+
+const isPathCharacter = (character: string) => LETTER.test(character) || OTHER_PATH_CHARACTER.test(character);
 
 const FILE_ENDING =
   /[^./\\]\.([cm]?[jt]sx?|jsonc?|vue|svelte|pyi?|rb|go|rs|java|kts?|scala|swift|c|h|cc|cpp|hpp|cs|php|lua|dart|exs?|hs|zig|sh|ps1|bat|sql|tf|proto|graphql|s?css|html?|xml|ya?ml|toml|ini|cfg|conf|lock|gradle|mdx?|rst|txt|csv|pem|key)$|(^|[/\\])(\.env[\w.]*|\.\w+rc|\.gitignore|(Make|Docker|Gem)file)$/i;
@@ -58,7 +62,7 @@ function looksLikeFile(guess: string, line: number): boolean {
 /** The last word, without a bracket that it does not close, or Chinese prose that runs into it. */
 function lastWord(before: string): string {
   let start = before.length;
-  for (let depth = 0; start > 0 && PATH_CHARACTER.test(before.charAt(start - 1)); start--) {
+  for (let depth = 0; start > 0 && isPathCharacter(before.charAt(start - 1)); start--) {
     const character = before.charAt(start - 1);
     if (')]'.includes(character)) depth++;
     if ('(['.includes(character) && --depth < 0) break;
@@ -74,8 +78,7 @@ function readingsOf(before: string): string[] {
     const previous = before.charAt(start - 1);
     const isEmphasis = /(^|\s)__?$/.test(before.slice(Math.max(0, start - 3), start));
     const isHardEdge = /[`"<|]/.test(previous);
-    const isEdge =
-      !previous || !PATH_CHARACTER.test(previous) || /[([]/.test(previous) || isEmphasis || CJK.test(previous);
+    const isEdge = !previous || !isPathCharacter(previous) || /[([]/.test(previous) || isEmphasis || CJK.test(previous);
     if (isEdge && before[start] !== ' ') readings.unshift(before.slice(start));
     if (isHardEdge) break;
   }
@@ -102,7 +105,7 @@ export function* findMentions(source: string): Generator<Mention> {
       path?.replace(/[.:)。，]{1,3}$/, '') ?? target ?? preceding.slice(preceding.lastIndexOf('\n') + 1),
     );
     const guess = before.match(QUOTED_WITH_SPACES)?.[1] ?? lastWord(before);
-    if (!/\p{L}/u.test(guess)) continue;
+    if (!LETTER.test(guess)) continue;
     const readings = readingsOf(before);
     const ranges = (lines ?? chinese ?? compiler ?? leading ?? '').split(/[,、]/);
     for (const range of ranges) {

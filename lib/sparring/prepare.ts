@@ -1,6 +1,7 @@
+import { existsSync } from 'node:fs';
 import type { CodexSetup } from '../shared/codex-command.ts';
-import { codexInvocation } from '../shared/codex-command.ts';
 import { readCodexConfig } from '../shared/codex-config.ts';
+import { profileOverrides } from '../shared/codex-profile.ts';
 import { findCodex } from '../shared/codex-program.ts';
 import { canHideFiles } from '../shared/codex-sandbox.ts';
 import { requirePromptFits, resumable } from '../shared/codex-turn.ts';
@@ -96,12 +97,12 @@ export function prepareRound(discussion: Discussion, options: AskOptions, text: 
       ? [{ path: relativeTo(project, source), real: source, isSource: false, hidden: true, ignoredFolder: undefined }]
       : [];
   const blindScan = { ...scan, matches: [...scan.matches, ...sealed] };
-  const toDeny = [...pathsToDeny(blindScan), ...homeSecrets()];
+  const denied = deniable([...pathsToDeny(blindScan), ...homeSecrets()], project);
   const setup = () => ({
     codex,
     config,
     project,
-    confinement: { denied: canHide ? deniable(toDeny, project) : undefined },
+    confinement: { denied: canHide ? denied.filter((file) => existsSync(file)) : undefined },
     model: state.model,
     effort: state.effort,
     userTools: state.use_user_config,
@@ -109,7 +110,7 @@ export function prepareRound(discussion: Discussion, options: AskOptions, text: 
 
   const material = [
     ...(options.diff || options.base ? [diffMaterial(blindScan, options.base)] : []),
-    ...(options.attach ? attachments(options.attach, blindScan, deniable(toDeny, project)) : []),
+    ...(options.attach ? attachments(options.attach, blindScan, denied) : []),
   ];
   const { citations } = checkCitations(paragraphs(state.undelivered, requirePromptFits(text)), blindScan);
   const faults = citations.filter(isBad).map(describeFault);
@@ -117,7 +118,7 @@ export function prepareRound(discussion: Discussion, options: AskOptions, text: 
   const message = { text, points: afterClaude(state.points, text), citations, material };
   requirePromptFits(promptFor(discussion, message, !resumable(state.thread_id)));
   // Built here only to be refused in time, should it be too long.
-  codexInvocation(setup());
+  if (canHide) profileOverrides('sparring', { denied });
 
   const attached = material.map((each) => each.label);
   const record = {
