@@ -234,3 +234,16 @@ test('a forged pass is caught even if the run is killed before it can look', asy
   expect(await w.handoff('commit'), 1, /does not fit the phase plan-ready/);
   await build(w);
 });
+
+test('a hidden file stays hidden when the builder renames its folder or stops git ignoring it', async (t) => {
+  const w = await crewWorld(t, { files: { '.gitignore': 'local_secrets.py\n', 'src/app.js': '' } });
+  for (const name of ['local_secrets.py', 'config/deep/.env', 'secrets/db.txt']) w.write(name, 'LEAK_file');
+  await plan(w);
+  const uncover =
+    'mv config/deep config/d2; mv config c2; mv secrets open; : > .gitignore; echo x > config/deep/new.js';
+  w.codex.script([shell(uncover)], ...doing(READ_SECRETS), ...doing(READ_SECRETS));
+  w.claude.script(verdict('pass'));
+  await steps(w, 'run');
+  assert.deepEqual((w.codex.heard() + w.claude.heard() + w.git('show')).match(/LEAK_/g), null);
+  assert.ok(committedFiles(w).includes('config/deep/new.js'));
+});

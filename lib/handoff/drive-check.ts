@@ -8,7 +8,8 @@ import { cacheVariables } from './builder.ts';
 import { type CheckResult, currentResult, describeCheck, executeCheck, inShell, noteCheck } from './check.ts';
 import { type Crew, secretsToDeny } from './crew.ts';
 import { assign } from './drive-codex.ts';
-import { guarded, protectedPaths, readOnlyPaths } from './guard.ts';
+import { guarded } from './guard.ts';
+import { protectedPaths, readOnlyPaths } from './protected-paths.ts';
 import { account, announce, record } from './record.ts';
 import { saveFeature } from './save.ts';
 import { capped, noProgress, type Stop } from './stop.ts';
@@ -25,7 +26,7 @@ async function confinedCheck(crew: Crew): Promise<CheckResult | undefined> {
   if (!check.unconfined) {
     const confinement = {
       denied: secretsToDeny(crew),
-      build: { readOnly: readOnlyPaths(place, roots), network: true },
+      build: { project: place.project, readOnly: readOnlyPaths(place, roots), network: true },
     };
     invocation = sandboxed(crew.codex, place.project, confinement, [invocation.file, ...invocation.args]);
     Object.assign(invocation.env, cacheVariables(crew));

@@ -1,13 +1,15 @@
 import { UserError } from '../shared/errors.ts';
 import type { Report } from '../shared/output.ts';
 import { someOf } from '../shared/text.ts';
+import { previewClaude } from './architect.ts';
 import type { Board } from './board.ts';
 import { previewBuilder } from './builder.ts';
+import { planAssignment, reviewAssignment } from './claude-assignments.ts';
 import { commitReviewed } from './commit.ts';
 import type { Crew } from './crew.ts';
 import { requireSound } from './desk.ts';
 import { checkBeforeBuild, passCheck } from './drive-check.ts';
-import { drivePlan, driveReview, planAssignment, previewClaude, reviewAssignment } from './drive-claude.ts';
+import { drivePlan, driveReview } from './drive-claude.ts';
 import { driveBuild, drivePolish, polishAssignment, taskAssignment } from './drive-codex.ts';
 import { withLapse } from './lapse.ts';
 import { ACTORS, MILESTONES } from './names.ts';

@@ -10,8 +10,16 @@ export const FeatureSchema = v.looseObject({
   version: v.literal(1, 'this format is newer than the script; update the skill'),
   name: v.optional(v.string()),
   finished: v.optional(v.boolean()),
-  /** Where the work began: the commit, the branch, and the content of what was already uncommitted. */
-  origin: v.optional(v.object({ base: v.nullable(v.string()), branch: v.nullable(v.string()), earlier: contents })),
+  origin: v.optional(
+    v.object({
+      base: v.nullable(v.string()),
+      branch: v.nullable(v.string()),
+      /** The content of what was already uncommitted. */
+      earlier: contents,
+      /** Source files that were hidden because git ignored them. An edit to .gitignore must not bring them out. */
+      hidden: v.optional(v.array(v.string()), []),
+    }),
+  ),
   /** The content of each task's files when it was ticked, to tell whether a later task changed them again. */
   ticked: v.optional(contents, () => ({})),
   /** The latest review's findings, and how often each id has been raised. */

@@ -4,32 +4,15 @@ import { differences } from '../shared/changes.ts';
 import { digest } from '../shared/digest.ts';
 import { attempt, UserError } from '../shared/errors.ts';
 import { entriesOf, readRecord } from '../shared/files.ts';
-import { gitPath } from '../shared/git.ts';
-import { GLOB_CHARACTER, leavesFolder, realPath, relativeTo, storePath, upwardsFrom } from '../shared/paths.ts';
+import { relativeTo, storePath } from '../shared/paths.ts';
 import { someOf } from '../shared/text.ts';
 import { remove, writeWhole } from '../shared/write.ts';
-import type { Board } from './board.ts';
 import { EVENTS, OWN_FILES } from './names.ts';
 import { inFolder, type Place, scratchFile } from './place.ts';
+import { readOnlyPaths } from './protected-paths.ts';
 import { nextShelf, shelve } from './save.ts';
-import { specPath } from './spec.ts';
 
-// Codex, and the code that it writes, must not change what judges it or what runs outside the sandbox later.
-// The sandbox prevents that where it can; this comparison catches it everywhere.
-
-const PROTECTED = [
-  'specs',
-  '.claude',
-  '.codex',
-  '.agents',
-  '.husky',
-  '.mcp.json',
-  'CLAUDE.md',
-  'CLAUDE.local.md',
-  'AGENTS.md',
-  'AGENTS.override.md',
-];
-const PROTECTED_IF_PRESENT = ['.githooks', '.pre-commit-config.yaml', 'lefthook.yml'];
+// The sandbox keeps the protected paths read-only where it can. Comparing them around each turn works everywhere.
 
 /** A protected path that is absent needs an empty stand-in. Codex adds its own for these, and a kill leaves them behind. */
 const ALSO_STOOD_IN = ['.git', '.aws'];
@@ -45,28 +28,6 @@ interface Guard {
 
 /** It lies in our store, out of the builder's reach, so that it also tells on a builder whose run was killed. */
 const guardFile = (place: Place) => storePath('guards', `${digest(place.folder).slice(0, 32)}.json`);
-
-export function protectedPaths(board: Board): string[] {
-  const { project, folder } = board.place;
-  const spec = specPath(board);
-  const inProject = (name: string) => path.join(project, name);
-  const paths = [
-    ...[...PROTECTED, ...(spec ? [spec] : [])].map(inProject),
-    ...PROTECTED_IF_PRESENT.map(inProject).filter((file) => existsSync(file)),
-    folder,
-    gitPath(project, 'hooks'),
-    gitPath(project, 'config'),
-  ];
-  return [...new Set([...paths, ...paths.map(realPath)])];
-}
-
-/** The protected paths as a permission profile takes them: real, relative and not nested. Codex protects `.git` itself. */
-export function readOnlyPaths({ project }: Place, roots: string[]): string[] {
-  const relative = new Set(roots.map((root) => relativeTo(project, realPath(root))));
-  const isCovered = (file: string) =>
-    [...upwardsFrom(path.posix.dirname(file))].some((above) => above === '.git' || relative.has(above));
-  return [...relative].filter((file) => file && !leavesFolder(file) && !GLOB_CHARACTER.test(file) && !isCovered(file));
-}
 
 function digestsUnder(place: Place, roots: string[]): Record<string, string> {
   const digests: Record<string, string> = {};

@@ -17,13 +17,16 @@ import { MILESTONES } from './names.ts';
 
 export const DEFAULT_CAP = 3;
 
+/** A manual command has to end within the host's ten minutes. */
+export const DEFAULT_CHECK_SECONDS = 540;
+
 export const handoffDir = optional('--handoff-dir <dir>', 'The handoff folder (default: found from here)', filePath);
 
 export const checkTimeout = defaulted(
   '--check-timeout <seconds>',
   'Stop the check after this long; 0 for no limit',
   seconds,
-  '540',
+  String(DEFAULT_CHECK_SECONDS),
 );
 
 export const file = (what: string) => required('--file <file>', `${what}; - for stdin`, inputFile);

@@ -6,7 +6,7 @@ import { readText } from '../shared/files.ts';
 import { askGit, requireRepository, resolveCommit } from '../shared/git.ts';
 import { leavesFolder, relativeTo } from '../shared/paths.ts';
 import { isSparringFile } from '../shared/secret-names.ts';
-import { type Scan, scanSecrets, secrecyTest } from '../shared/secret-scan.ts';
+import { hiddenMatches, type Scan, scanSecrets, secrecyTest } from '../shared/secret-scan.ts';
 import type { Board } from './board.ts';
 import type { Feature } from './feature.ts';
 import type { Place } from './place.ts';
@@ -43,7 +43,8 @@ export function originNow(place: Place, what: string, keepOut: boolean): NonNull
   const root = requireRepository(place.project, what);
   const base = resolveCommit(root, 'HEAD') ?? null;
   const earlier = keepOut ? changesInProject(place, { project: place.project, root, base }) : [];
-  return { base, branch: currentBranch(root), earlier: contentsOf(earlier) };
+  const hidden = hiddenMatches(scanSecrets(place.project)).filter((match) => match.isSource);
+  return { base, branch: currentBranch(root), earlier: contentsOf(earlier), hidden: hidden.map((match) => match.path) };
 }
 
 function measure(board: Board, what: string): Work {
@@ -51,7 +52,7 @@ function measure(board: Board, what: string): Work {
   const { project } = place;
   const root = requireRepository(project, what);
   // A hand-written plan does not say where it began, so all that is uncommitted counts.
-  const { base, branch, earlier } = feature.origin ?? originNow(place, what, false);
+  const { base, branch, earlier, hidden } = feature.origin ?? originNow(place, what, false);
   if (branch !== currentBranch(root)) {
     throw new UserError(
       `This feature began on the branch ${branch ?? '(detached HEAD)'}. Switch back to it, or drop the feature with "reset".`,
@@ -63,6 +64,8 @@ function measure(board: Board, what: string): Work {
   const comparison = { project, root, base };
   const spec = specPath(board);
   const scan = scanSecrets(project);
+  const wasHidden = new Set(hidden);
+  for (const match of scan.matches) match.hidden ||= wasHidden.has(match.path);
   const isSecret = secrecyTest(scan);
   const before = new Map(Object.entries(earlier).filter(([file]) => file !== spec));
   const all = changesInProject(place, comparison);

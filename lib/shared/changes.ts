@@ -64,7 +64,9 @@ export const differences = (a: Record<string, string>, b: Record<string, string>
 /** Every file that differs from the base: committed, staged, unstaged or new. Writes nothing under `.git`. */
 export function listChanges(comparison: Comparison): Change[] {
   const { root, base } = comparison;
-  const status = git(root, ['status', '--porcelain', '-z', '--untracked-files=all', '--no-renames']);
+  // A look inside a submodule would run git, and any filter, under a config that a builder can replace.
+  const scope = ['--untracked-files=all', '--ignore-submodules=dirty', '--no-renames'];
+  const status = git(root, ['status', '--porcelain', '-z', ...scope]);
   const head = resolveCommit(root, 'HEAD');
   const committed =
     head && head !== base ? git(root, ['diff-tree', '-r', '-z', '--name-only', treeOf(comparison), head]) : '';

@@ -99,7 +99,7 @@ export function codexInvocation(setup: CodexSetup, thread?: string, dropped: str
   const { denied, build } = confinement;
   const carried = userTools ? { settings: {}, env: {} } : carriedOver(config);
   const { env, policy } = environmentFor(setup, carried.env);
-  const model = setup.model ?? config.model;
+  const model = setup.model || config.model;
   const profile = build ? 'builder' : 'sparring';
   const settings = {
     ...SAFETY,
@@ -107,7 +107,7 @@ export function codexInvocation(setup: CodexSetup, thread?: string, dropped: str
     ...PROMPTNESS,
     ...(!userTools && { ...ISOLATION, ...TRIMMING }),
     ...carried.settings,
-    model_reasoning_effort: setup.effort ?? config.model_reasoning_effort,
+    model_reasoning_effort: setup.effort || config.model_reasoning_effort,
     default_permissions: denied && profile,
     'sandbox_workspace_write.network_access': denied ? undefined : build?.network,
   };

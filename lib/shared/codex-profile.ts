@@ -1,16 +1,23 @@
 import { UserError } from './errors.ts';
 import { isFolder } from './files.ts';
-import { GLOB_CHARACTER } from './paths.ts';
+import { GLOB_CHARACTER, leavesFolder, relativeTo, upwardsFrom } from './paths.ts';
 
 /** Linux takes at most 128 KB in one argument. */
 const MAX_ARGUMENT_BYTES = 120_000;
+
+interface Build {
+  project: string;
+  /** Relative to the project. */
+  readOnly: string[];
+  network: boolean;
+}
 
 /** What Codex's commands may do. */
 export interface Confinement {
   /** Real paths that cannot be read. Undefined where denial is unproven, and the plain sandbox has to serve. */
   denied: string[] | undefined;
   /** Present when the project is writable. */
-  build?: { readOnly: string[]; network: boolean };
+  build?: Build;
 }
 
 /** Writes a value as inline TOML. Keys for which `skip` holds are left out. */
@@ -39,12 +46,24 @@ function asPattern(file: string): string {
   return file.replace(/[*?[{}]/g, '[$&]').replaceAll('\\', '?') + (isFolder(file) ? '/**' : '');
 }
 
+/**
+ * A denial goes by path, so renaming a folder above a hidden file would uncover it for the next command. A folder with
+ * an entry of its own is a mount point on Linux, and cannot be renamed. Only a denial may look like a glob.
+ */
+function workspaceEntries({ project, readOnly }: Build, denied: string[]): Record<string, string> {
+  const inside = denied.map((file) => relativeTo(project, file)).filter((file) => !leavesFolder(file));
+  const isPinnable = (folder: string) =>
+    folder !== '.' && !GLOB_CHARACTER.test(folder) && !readOnly.some((file) => `${folder}/`.startsWith(`${file}/`));
+  const pinned = inside.flatMap((file) => [...upwardsFrom(file)].slice(1)).filter(isPinnable);
+  return Object.fromEntries([...pinned.map((folder) => [folder, 'write']), ...readOnly.map((file) => [file, 'read'])]);
+}
+
 /** The overrides that define a permission profile. `--sandbox` must not accompany them: it cancels the profile. */
 export function profileOverrides(name: string, { denied = [], build }: Confinement): string[] {
   const filesystem = {
     ...(denied.some((file) => GLOB_CHARACTER.test(file)) && { glob_scan_max_depth: 64 }),
     ...Object.fromEntries(denied.map((file) => [asPattern(file), 'deny'])),
-    ...(build && { ':workspace_roots': Object.fromEntries(build.readOnly.map((file) => [file, 'read'])) }),
+    ...(build && { ':workspace_roots': workspaceEntries(build, denied) }),
   };
   const network = build?.network ? { enabled: true } : undefined;
   const overrides = asOverrides({

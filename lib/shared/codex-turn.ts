@@ -4,6 +4,7 @@ import { versionOf } from './codex-sandbox.ts';
 import { attempt, UserError } from './errors.ts';
 import { type Failure, failure, kindOfError, stoppedByUs } from './failures.ts';
 import { readEnd } from './line-reader.ts';
+import { isWindows } from './paths.ts';
 import { type Exit, type Supervision, supervise } from './supervise.ts';
 import { grouped } from './text.ts';
 
@@ -17,6 +18,10 @@ export function requirePromptFits(prompt: string): string {
       'Shorten it, or leave the bulk in a file for the agent to read.',
   );
 }
+
+/** A line for the rules of any Codex turn. */
+export const PLATFORM_HINT =
+  isWindows && '- PowerShell garbles UTF-8 in this sandbox; "cmd /c type FILE" reads it intact.';
 
 /** Given an id that is not a UUID, `resume` silently starts a new thread. */
 export const resumable = (thread: string | null | undefined) =>

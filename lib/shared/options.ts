@@ -65,7 +65,7 @@ export const seconds = v.pipe(once, v.regex(/^\d+(\.\d+)?$/, 'must be a number o
 
 export const count = v.pipe(once, v.regex(/^0*[1-9]\d*$/, 'must be a whole number from 1'), v.transform(Number));
 
-export const modelName = v.pipe(text, v.regex(/^\w[\w.:/@+[\]-]*$/, 'must be the name of a model'));
+export const modelName = v.pipe(text, v.regex(/^[^-].*$/, 'must be the name of a model'));
 
 // The levels differ by model and change with releases, so the agent judges them.
 export const effortName = v.pipe(text, v.regex(/^\w[\w-]*$/, 'must be one plain word, such as high'));

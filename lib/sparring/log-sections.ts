@@ -32,6 +32,9 @@ export function headerSection(state: State, provider?: string): string {
   return paragraphs(`# Sparring: ${inline(state.topic)}`, table(['Setting', 'Value'], rows));
 }
 
+/** Two spaces at the end of a line keep a renderer from running the next point into it. */
+const spoken = (text: string) => contained(text).replace(/(?<=\S)\n(?=\**POINT )/g, '  \n');
+
 function citationFaults(citations: Citation[]): string {
   const faults = citations.filter((citation) => citation.result !== 'found');
   return lines(...faults.map(({ text, result, detail }) => `- ⚠ ${codeSpan(text)} **${result}**: ${inline(detail)}`));
@@ -40,7 +43,7 @@ function citationFaults(citations: Citation[]): string {
 export const claudeSection = (round: number, record: RoundRecord) =>
   paragraphs(
     headingOf(round, 'Claude'),
-    contained(record.message),
+    spoken(record.message),
     record.attached.length > 0 && `**Attached:** ${inline(record.attached.join('; '))}`,
     citationFaults(record.ownCitations),
   );
@@ -50,7 +53,7 @@ export function codexSection(round: Round, record: RoundRecord): string {
   const found = record.citations.filter((citation) => citation.result === 'found');
   const facts = [`STATUS: ${round.status}`, duration(round.seconds), round.usage && describeUsage(round.usage)];
   return paragraphs(
-    record.reply && contained(readStatus(record.reply, STATUSES).body),
+    record.reply && spoken(readStatus(record.reply, STATUSES).body),
     round.error && `> ✖ ${inline(round.error)}`,
     record.citations.length > 0 && `**Citations checked:** ${found.length} of ${record.citations.length} found`,
     citationFaults(record.citations),

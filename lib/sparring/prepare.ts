@@ -25,6 +25,8 @@ import { type Position, readPosition } from './seal.ts';
 import { USER_TOOLS } from './start.ts';
 import { answered, type Discussion, type State } from './state.ts';
 
+const SLOW_DENIALS = 200;
+
 /** A round that is ready to run. Making one changes no file and spends nothing. */
 export interface PreparedRound {
   /** Built on demand, because what there is to deny changes once the position is sealed. */
@@ -88,7 +90,6 @@ export function prepareRound(discussion: Discussion, options: AskOptions, text: 
   const scan = scanSecrets(project);
   const binary = options.codexBin ? ['--codex-bin', options.codexBin] : [];
   requireConsent(scan, canHide, ownCommand('allow', 'secrets', '--project', project, ...binary));
-  const warnings = notices(state, scan, canHide, options);
 
   // While the view is sealed, its file counts as one more secret: not readable, quoted or attached.
   const source = (position ?? state.sealed)?.source;
@@ -98,6 +99,12 @@ export function prepareRound(discussion: Discussion, options: AskOptions, text: 
       : [];
   const blindScan = { ...scan, matches: [...scan.matches, ...sealed] };
   const denied = deniable([...pathsToDeny(blindScan), ...homeSecrets()], project);
+  const warnings = notices(state, scan, canHide, options);
+  if (canHide && denied.length > SLOW_DENIALS && state.round === 0) {
+    warnings.push(
+      `Hiding ${denied.length} paths slows each of Codex's commands. A git-ignored folder is hidden as one.`,
+    );
+  }
   const setup = () => ({
     codex,
     config,

@@ -7,7 +7,7 @@ import { remove, writeWhole } from '../shared/write.ts';
 import type { Discussion, State } from './state.ts';
 
 // While Codex forms its first opinion, Claude's view lies in our store, which the sandbox denies. The file that it
-// came from is taken out of Codex's way, since not every sandbox can hide one, and is put back afterwards.
+// came from is taken out of Codex's way, since not every sandbox can hide one, and is put back after the turn.
 
 type Sealed = NonNullable<State['sealed']>;
 

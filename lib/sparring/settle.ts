@@ -85,10 +85,8 @@ export function settleRound(
   state.thread_id = turn.thread ?? null;
   state.thread_usage = transcript.usage ?? earlierUsage;
   state.briefed = reply ? true : isSameThread && state.briefed;
-  if (reply && sealed) {
-    restoreSource(discussion, sealed);
-    state.sealed = undefined;
-  }
+  if (sealed) restoreSource(discussion, sealed);
+  if (reply) state.sealed = undefined;
   saveRecord(discussion, pending.round, record);
   saveState(discussion);
   if (reply && sealed) remove(sealedFile(sealed));

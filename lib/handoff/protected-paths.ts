@@ -1,0 +1,44 @@
+import { existsSync } from 'node:fs';
+import path from 'node:path';
+import { gitPath } from '../shared/git.ts';
+import { GLOB_CHARACTER, leavesFolder, realPath, relativeTo, upwardsFrom } from '../shared/paths.ts';
+import type { Board } from './board.ts';
+import type { Place } from './place.ts';
+import { specPath } from './spec.ts';
+
+// Codex, and the code that it writes, must not change what judges it, or what later runs outside the sandbox.
+const PROTECTED = [
+  'specs',
+  '.claude',
+  '.codex',
+  '.agents',
+  '.husky',
+  '.mcp.json',
+  'CLAUDE.md',
+  'CLAUDE.local.md',
+  'AGENTS.md',
+  'AGENTS.override.md',
+];
+const PROTECTED_IF_PRESENT = ['.githooks', '.pre-commit-config.yaml', 'lefthook.yml'];
+
+export function protectedPaths(board: Board): string[] {
+  const { project, folder } = board.place;
+  const spec = specPath(board);
+  const inProject = (name: string) => path.join(project, name);
+  const paths = [
+    ...[...PROTECTED, ...(spec ? [spec] : [])].map(inProject),
+    ...PROTECTED_IF_PRESENT.map(inProject).filter((file) => existsSync(file)),
+    folder,
+    gitPath(project, 'hooks'),
+    gitPath(project, 'config'),
+  ];
+  return [...new Set([...paths, ...paths.map(realPath)])];
+}
+
+/** The protected paths as a permission profile takes them: real, relative and not nested. Codex protects `.git` itself. */
+export function readOnlyPaths({ project }: Place, roots: string[]): string[] {
+  const relative = new Set(roots.map((root) => relativeTo(project, realPath(root))));
+  const isCovered = (file: string) =>
+    [...upwardsFrom(path.posix.dirname(file))].some((above) => above === '.git' || relative.has(above));
+  return [...relative].filter((file) => file && !leavesFolder(file) && !GLOB_CHARACTER.test(file) && !isCovered(file));
+}
