@@ -47,7 +47,7 @@ test('under a permissive config, nothing is written, read or started, in round 1
     '~/elsewhere/real.conf',
     'plain.conf',
   ];
-  for (const name of secrets) w.write(name, 'LEAK_file');
+  for (const [index, name] of secrets.entries()) w.write(name, `LEAK_file${index}`);
   w.write('~/.codex/auth.json', { OPENAI_API_KEY: 'LEAK_auth' });
   w.write('~/.codex/.env', 'FROM_DOTENV_PASSWORD=LEAK_dotenv\n');
   w.write('~/.bashrc', 'export RC_TOKEN=LEAK_rc\n');
@@ -176,6 +176,13 @@ test("a package in a monorepo does not expose the repository's own .env, or a li
   fs.symlinkSync(w.path('~/shared'), w.path('src/config'));
   const { seen } = await explore(w, ['cat ../.env config/.env app.js'], '--project', w.path('src'));
   assert.match(seen, /export const one/);
+  assert.doesNotMatch(w.codex.heard(), /LEAK/);
+});
+
+test('a project whose own path looks like a glob still has its secrets hidden', async (t) => {
+  const w = await world(t, { folder: 'clients [2027]/project' });
+  w.write('config/.env', 'LEAK_file');
+  assert.match((await explore(w, ['cat config/.env README.md'])).seen, /Synthetic project/);
   assert.doesNotMatch(w.codex.heard(), /LEAK/);
 });
 

@@ -54,7 +54,7 @@ function prepare(crew: Crew, { question }: Assignment) {
     project: place.project,
     confinement: {
       denied: canHide ? denied : undefined,
-      build: { project: place.project, readOnly: readOnlyPaths(place, roots), network },
+      build: { readOnly: readOnlyPaths(place, roots), network },
     },
     model: options.codexModel,
     effort: options.codexEffort,

@@ -26,7 +26,7 @@ async function confinedCheck(crew: Crew): Promise<CheckResult | undefined> {
   if (!check.unconfined) {
     const confinement = {
       denied: secretsToDeny(crew),
-      build: { project: place.project, readOnly: readOnlyPaths(place, roots), network: true },
+      build: { readOnly: readOnlyPaths(place, roots), network: true },
     };
     invocation = sandboxed(crew.codex, place.project, confinement, [invocation.file, ...invocation.args]);
     Object.assign(invocation.env, cacheVariables(crew));

@@ -119,7 +119,7 @@ export function codexInvocation(setup: CodexSetup, thread?: string, dropped: str
     ...['--json', '--skip-git-repo-check', '--ignore-rules'],
     ...(userTools ? [] : ['--ignore-user-config']),
     ...asOverrides(settings, (key) => dropped.some((rejected) => isAtOrUnder(key, rejected))),
-    ...(denied ? profileOverrides(profile, confinement) : []),
+    ...(denied ? profileOverrides(profile, project, confinement) : []),
     ...(model ? ['-m', model] : []),
     '-',
   ];

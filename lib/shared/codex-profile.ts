@@ -1,12 +1,13 @@
 import { UserError } from './errors.ts';
 import { isFolder } from './files.ts';
-import { GLOB_CHARACTER, leavesFolder, relativeTo, upwardsFrom } from './paths.ts';
+import { GLOB_CHARACTER, isWithin, leavesFolder, relativeTo, upwardsFrom } from './paths.ts';
 
 /** Linux takes at most 128 KB in one argument. */
 const MAX_ARGUMENT_BYTES = 120_000;
 
+const ANY_DEPTH = 64;
+
 interface Build {
-  project: string;
   /** Relative to the project. */
   readOnly: string[];
   network: boolean;
@@ -40,17 +41,28 @@ export function asOverrides(settings: Record<string, unknown>, skip: (key: strin
     .flatMap(([key, value]) => ['-c', `${key}=${toToml(value, key, skip)}`]);
 }
 
-/** Codex reads a path such as `app/[id]/.env` as a glob, and a glob that names a folder denies nothing. */
-function asPattern(file: string): string {
-  if (!GLOB_CHARACTER.test(file)) return file;
-  return file.replace(/[*?[{}]/g, '[$&]').replaceAll('\\', '?') + (isFolder(file) ? '/**' : '');
+/**
+ * Codex reads a path such as `app/[id]/.env` as a glob, and a glob that names a folder denies nothing. Codex 0.154
+ * also matches nothing unless the part that it has to search for begins with a double star, and within the
+ * project names nothing above it.
+ */
+function denialOf(file: string, project: string): { pattern: string; searchDepth: number } {
+  const parts = file.split('/');
+  const first = parts.findIndex((part) => GLOB_CHARACTER.test(part));
+  if (first < 0) return { pattern: file, searchDepth: 0 };
+  const from = isWithin(project, file) ? Math.max(first, project.split('/').length) : first;
+  const searched = parts.slice(from).map((part) => part.replace(/[*?[{}]/g, '[$&]').replaceAll('\\', '?'));
+  const pattern = [...parts.slice(0, first), '**', ...searched].join('/');
+  return isFolder(file)
+    ? { pattern: `${pattern}/**`, searchDepth: ANY_DEPTH }
+    : { pattern, searchDepth: parts.length - first };
 }
 
 /**
  * A denial goes by path, so renaming a folder above a hidden file would uncover it for the next command. A folder with
  * an entry of its own is a mount point on Linux, and cannot be renamed. Only a denial may look like a glob.
  */
-function workspaceEntries({ project, readOnly }: Build, denied: string[]): Record<string, string> {
+function workspaceEntries(project: string, { readOnly }: Build, denied: string[]): Record<string, string> {
   const inside = denied.map((file) => relativeTo(project, file)).filter((file) => !leavesFolder(file));
   const isPinnable = (folder: string) =>
     folder !== '.' && !GLOB_CHARACTER.test(folder) && !readOnly.some((file) => `${folder}/`.startsWith(`${file}/`));
@@ -59,11 +71,13 @@ function workspaceEntries({ project, readOnly }: Build, denied: string[]): Recor
 }
 
 /** The overrides that define a permission profile. `--sandbox` must not accompany them: it cancels the profile. */
-export function profileOverrides(name: string, { denied = [], build }: Confinement): string[] {
+export function profileOverrides(name: string, project: string, { denied = [], build }: Confinement): string[] {
+  const denials = denied.map((file) => denialOf(file, project));
+  const depth = denials.reduce((deepest, { searchDepth }) => Math.max(deepest, searchDepth), 0);
   const filesystem = {
-    ...(denied.some((file) => GLOB_CHARACTER.test(file)) && { glob_scan_max_depth: 64 }),
-    ...Object.fromEntries(denied.map((file) => [asPattern(file), 'deny'])),
-    ...(build && { ':workspace_roots': workspaceEntries(build, denied) }),
+    ...(depth > 0 && { glob_scan_max_depth: depth }),
+    ...Object.fromEntries(denials.map(({ pattern }) => [pattern, 'deny'])),
+    ...(build && { ':workspace_roots': workspaceEntries(project, build, denied) }),
   };
   const network = build?.network ? { enabled: true } : undefined;
   const overrides = asOverrides({

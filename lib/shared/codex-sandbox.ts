@@ -1,5 +1,5 @@
 import { spawnSync } from 'node:child_process';
-import { existsSync, mkdirSync, mkdtempSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, mkdtempSync } from 'node:fs';
 import path from 'node:path';
 import { asOverrides, type Confinement, profileOverrides } from './codex-profile.ts';
 import { readRecord, statOf, toJson } from './files.ts';
@@ -45,7 +45,7 @@ export function sandboxed(
     '-C',
     cwd,
     ...asOverrides(settings),
-    ...profileOverrides('confined', confinement),
+    ...profileOverrides('confined', cwd, confinement),
   ];
   const env = { ...withoutSecrets(), ...(home && { CODEX_HOME: home }) };
   return { file: codex.file, args: [...codex.args, ...args, '--', ...command], cwd, env };
@@ -74,12 +74,14 @@ export function probeSandbox(codex: Program, settings = {}): Probe {
   mkdirSync(storePath(), { recursive: true });
   const folder = realPath(mkdtempSync(storePath('probe-')));
   try {
-    for (const name of ['open', 'hidden']) writeFileSync(path.join(folder, name), `${name}-canary\n`);
+    const hidden = ['hidden', 'app/[id]/hidden'].map((name) => path.join(folder, name));
+    for (const file of [path.join(folder, 'open'), ...hidden])
+      writeWhole(file, `${path.basename(file)}-canary\n`, { durable: false });
     // Windows either refuses to run with a denied path, or has been reported to ignore it.
-    const denied = isWindows ? [] : [path.join(folder, 'hidden')];
+    const denied = isWindows ? [] : hidden;
     const command = isWindows
       ? [windowsTool('cmd.exe'), '/d', '/c', 'type open & echo x> written']
-      : ['/bin/sh', '-c', 'cat open hidden; echo x > written'];
+      : ['/bin/sh', '-c', 'cat open hidden app/*/hidden; echo x > written'];
     const { stdout, stderr } = runBriefly(sandboxed(codex, folder, { denied }, command, settings));
     const reads = stdout.includes('open-canary');
     const probe = {

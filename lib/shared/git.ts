@@ -3,7 +3,7 @@ import { closeSync, mkdtempSync, openSync, rmSync, writeFileSync } from 'node:fs
 import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { UserError } from './errors.ts';
-import { repositoryRoot } from './paths.ts';
+import { isDeno, repositoryRoot } from './paths.ts';
 import { findOnPath, type Invocation } from './programs.ts';
 import { oneLine } from './text.ts';
 
@@ -45,17 +45,19 @@ export function inScratchFolder<T>(work: (folder: string) => T): T {
 
 function spawnGit(cwd: string, args: string[], { input, env }: GitOptions) {
   const git = gitInvocation(cwd, args, env);
-  const run = (stdin: number | 'ignore') =>
+  const run = (stdin: number | 'ignore' | 'pipe', piped?: string) =>
     spawnSync(git.file, git.args, {
       cwd,
       env: git.env,
       stdio: [stdin, 'pipe', 'pipe'],
+      input: piped,
       encoding: 'utf8',
       maxBuffer: 2 ** 30,
       windowsHide: true,
     });
   if (!input) return run('ignore');
-  // Inside Codex's sandbox a piped stdin never closes, so the input goes through a file.
+  // Inside Codex's sandbox, Node cannot close a piped stdin, so it gets a file. Deno would ignore the file.
+  if (isDeno) return run('pipe', nulTerminated(input));
   return inScratchFolder((folder) => {
     const file = path.join(folder, 'input');
     writeFileSync(file, nulTerminated(input));

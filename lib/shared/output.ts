@@ -1,6 +1,6 @@
 import { fstatSync, writeSync } from 'node:fs';
 import { attempt, errorCode } from './errors.ts';
-import { withSlashes } from './paths.ts';
+import { isDeno, withSlashes } from './paths.ts';
 import { clip, oneLine, printable } from './text.ts';
 
 /** Claude Code shows an agent at most 30,000 characters of a command's output. */
@@ -84,5 +84,5 @@ export function quoted(word: string): string {
 /** A call of this script that runs as printed, spelled as the skills pre-approve it. */
 export function ownCommand(...words: string[]): string {
   const script = quoted(withSlashes(process.argv[1] ?? '')).replace(/^[^'"].*/, '"$&"');
-  return ['Deno' in globalThis ? 'deno run -A' : 'node', script, ...words.map(withSlashes).map(quoted)].join(' ');
+  return [isDeno ? 'deno run -A' : 'node', script, ...words.map(withSlashes).map(quoted)].join(' ');
 }

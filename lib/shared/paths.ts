@@ -5,6 +5,8 @@ import { attempt } from './errors.ts';
 
 export const isWindows = process.platform === 'win32';
 
+export const isDeno = 'Deno' in globalThis;
+
 export const GLOB_CHARACTER = /[*?[\]]/;
 
 /** Resolves a path as a person or a model types it: `~` anywhere, and Git Bash's `/c/...` on Windows. */

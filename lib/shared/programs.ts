@@ -4,7 +4,7 @@ import path from 'node:path';
 import { attempt, UserError } from './errors.ts';
 import { isFile, readText } from './files.ts';
 import { quoted, type Report } from './output.ts';
-import { isWindows, isWithin, realPath, resolveTyped } from './paths.ts';
+import { isDeno, isWindows, isWithin, realPath, resolveTyped } from './paths.ts';
 
 /** An executable, and the arguments that come before all others (a script, for our own runtime). */
 export interface Program {
@@ -88,5 +88,5 @@ const isScript = (file: string) => /\.[cm]?js$/i.test(file);
 
 export function asProgram(file: string): Program {
   if (!isScript(file)) return { file, args: [] };
-  return { file: process.execPath, args: 'Deno' in globalThis ? ['run', '-A', file] : [file] };
+  return { file: process.execPath, args: isDeno ? ['run', '-A', file] : [file] };
 }

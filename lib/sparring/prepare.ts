@@ -125,7 +125,7 @@ export function prepareRound(discussion: Discussion, options: AskOptions, text: 
   const message = { text, points: afterClaude(state.points, text), citations, material };
   requirePromptFits(promptFor(discussion, message, !resumable(state.thread_id)));
   // Built here only to be refused in time, should it be too long.
-  if (canHide) profileOverrides('sparring', { denied });
+  if (canHide) profileOverrides('sparring', project, { denied });
 
   const attached = material.map((each) => each.label);
   const record = {

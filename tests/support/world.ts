@@ -105,7 +105,7 @@ export async function world(t, { git = true, fake = false, files = SOURCE, folde
 
   const system = isWindows ? [path.join(process.env.SystemRoot, 'System32')] : ['/usr/bin', '/bin'];
   w.env = {
-    PATH: [bin, path.dirname(process.execPath), ...system].join(path.delimiter),
+    PATH: [bin, path.dirname(runtime), path.dirname(process.execPath), ...system].join(path.delimiter),
     HOME: home,
     TMPDIR: temp,
     SCRIPTED_API_KEY: 'dummy-provider-key',
