@@ -190,6 +190,7 @@ const NOTES = {
   '## P1\n**a** is wrong\n\n**b** too\n\n**Overall** fine': 'P1 **a** is wrong; P1 **b** too',
   '## P1\n**a**\n- File: x\n\n**Fix:** y\n\n**b**': 'P1 **a**; P1 **b**',
   '## P0\nThere are no P0 issues.\n## P1\n**None**': '',
+  '```markdown\n## P0\n\x1b[31m- a\x1b[0m\n```\n': 'P0 a',
   '## P0\n### a\ntext\n- detail\n### b': 'P0 a; P0 b',
   '### [P1] a\ntext\n### P0-2: b': 'P1 a; P0 b',
   '## P0\nThe login is broken.': 'P0 The login is broken.',

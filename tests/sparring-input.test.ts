@@ -90,6 +90,17 @@ for (const [form, save] of Object.entries(SAVED_AS)) {
   });
 }
 
+test('an error about a settings file does not quote it', async (t) => {
+  const w = await world(t, { fake: true, git: false });
+  for (const text of ['token = "LEAK"\nbroken', 'token = LEAK', '[model_providers.x]\nhttp_headers = "LEAK"']) {
+    w.write('~/.codex/config.toml', text);
+    assert.doesNotMatch(
+      expect(await w.ask('Hi'), 1, /config\.toml is not valid.*(in line \d|http_headers)/).all,
+      /LEAK/,
+    );
+  }
+});
+
 test('help and version spend nothing', async (t) => {
   const w = await world(t, { fake: true, git: false });
   expect(await w.sparring(), 0, /Commands:.*ask.*Examples:/s);

@@ -1,4 +1,5 @@
 import { splitBlocks } from '../shared/markdown-blocks.ts';
+import { printable } from '../shared/text.ts';
 
 export const SEVERITIES = ['P0', 'P1', 'P2'] as const;
 
@@ -153,7 +154,10 @@ function readLine(reader: Reader, line: string, isAfterBlank: boolean): void {
 /** Reads review notes as reviewers write them. In doubt, text under a level is a finding: a lost one is a false pass. */
 export function readNotes(text: string): Notes {
   const reader: Reader = { remarks: [], fixes: [] };
-  for (const { kind, lines } of splitBlocks(text)) {
+  const blocks = splitBlocks(printable(text).trim());
+  // Notes that were copied from a chat may be one code block as a whole.
+  const [only] = blocks.length === 1 ? blocks : [];
+  for (const { kind, lines } of only?.kind === 'code' ? splitBlocks(only.lines.join('\n')) : blocks) {
     if (kind === 'code') extend(reader, ['```', ...lines, '```'].join('\n'));
     for (const [index, line] of kind === 'prose' ? lines.entries() : []) {
       if (/^([-=*_]{3,})?$/.test(line.trim())) continue;

@@ -50,7 +50,8 @@ export function readMessage(file: string): string {
 export function describeIssue([issue]: [v.BaseIssue<unknown>, ...v.BaseIssue<unknown>[]]): string {
   const where = v.getDotPath(issue);
   if (where && issue.received === 'undefined') return `${where} is missing`;
-  return oneLine(where ? `${where}: ${issue.message}` : issue.message, 200);
+  const message = issue.message.replace(/ received ".*/s, ' received a string');
+  return oneLine(where ? `${where}: ${message}` : message, 200);
 }
 
 /** Parses and validates the text of a file; `remedy` closes the error message. */
@@ -63,7 +64,10 @@ export function parseDocument<S extends v.GenericSchema>(
   try {
     value = (document.parse ?? JSON.parse)(document.text);
   } catch (error) {
-    throw invalid(oneLine(messageOf(error), 160));
+    // Parsers quote the text around a fault, and in a settings file that may be a key.
+    const [cause = ''] = messageOf(error).split(/\n|, \.{0,3}"/);
+    const { line } = error as { line?: number };
+    throw invalid(oneLine(line ? `${cause}, in line ${line}` : cause, 160));
   }
   if (Array.isArray(value)) throw invalid('it holds a list where an object belongs');
   const result = v.safeParse(schema, value);
