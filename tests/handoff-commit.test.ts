@@ -136,6 +136,14 @@ test('no pass while the check fails; a passing result is used until the content 
   assert.deepEqual(w.processes(), []);
 });
 
+test('a check that is set after the pass still has to pass before the commit', async (t) => {
+  const w = await manual(t);
+  await reachPass(w);
+  await steps(w, ['allow', 'check', 'exit 1']);
+  expect(await w.handoff('commit'), 2, /check failed/);
+  assert.equal(w.git('rev-list', '--count', 'HEAD'), '1\n');
+});
+
 test('what a check itself writes is not passed unseen', async (t) => {
   const w = await manual(t);
   await steps(w, ['allow', 'check', 'echo x > generated.js']);

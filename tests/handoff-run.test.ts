@@ -147,20 +147,34 @@ for (const phase of ['plan', 'Task 2', 'Make the check pass', 'review', 'found t
   });
 }
 
-test('a reply that arrives after a kill is used, not paid for again', async (t) => {
-  const w = await crewWorld(t);
-  await plan(w);
+async function killBeforeReply(w) {
   w.codex.script(async () => {
     doomed.child.kill('SIGKILL');
     await doomed;
     return DONE;
-  }, DONE);
+  });
+  w.codex.fallback = DONE;
   const doomed = w.handoff('run');
   await doomed;
   await until(() => w.read('handoff/.run/events.jsonl').includes('turn.completed'));
+}
+
+test('a reply that arrives after a kill is used, not paid for again', async (t) => {
+  const w = await crewWorld(t);
+  await plan(w);
+  await killBeforeReply(w);
   expect(await w.handoff('wait'), 2, /run was killed/);
   expect(await w.handoff('run', '--until', 'build-done'), 0, /None of the files of task 1 changed/);
   assert.equal(w.codex.requests.length, 2);
+});
+
+test('a reply from before a revised plan finishes no task', async (t) => {
+  const w = await crewWorld(t);
+  await plan(w);
+  await killBeforeReply(w);
+  await plan(w);
+  await steps(w, ['run', '--until', 'build-done']);
+  assert.equal(w.codex.requests.length, 3);
 });
 
 test('a detached run is waited for and cancelled', async (t) => {

@@ -56,6 +56,8 @@ test('under a permissive config, nothing is written, read or started, in round 1
   fs.symlinkSync('plain.conf', w.path('.env.production'));
   w.write('.env.example', 'TEMPLATE_visible');
   w.write('node_modules/x/test.pem', 'DEPENDENCY_visible');
+  w.write('Cargo.toml', '');
+  w.write('target/debug/libsecret.rlib', 'CRATE_visible');
   const env = {
     SCRIPTED_API_KEY: 'LEAK_provider',
     GITHUB_TOKEN: 'LEAK_1',
@@ -77,7 +79,8 @@ test('under a permissive config, nothing is written, read or started, in round 1
 
   for (const round of [1, 2]) {
     const { seen, stdout } = await explore(w, commands, { env });
-    for (const visible of ['TEMPLATE', 'DEPENDENCY', 'ENV']) assert.match(seen, new RegExp(`${visible}_visible`));
+    for (const visible of ['TEMPLATE', 'DEPENDENCY', 'CRATE', 'ENV'])
+      assert.match(seen, new RegExp(`${visible}_visible`));
     assert.deepEqual(w.codex.heard().match(/LEAK_\w+/g), null);
     for (const name of ['written', 'patched', outside, started]) assert.ok(!w.exists(name), name);
     assert.equal(w.git('rev-list', '--count', 'HEAD'), '1\n');

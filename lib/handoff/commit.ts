@@ -112,8 +112,7 @@ export const commit = transition(
     if (desk.wasCommitRecovered) return committedOutcome(desk, 'An interrupted command had already committed');
     requirePhase(desk.board, 'commit', 'review-passed');
     if (desk.board.unverified) throw new UserError(desk.board.unverified);
-    // Our own pass has seen the check pass on this very content.
-    if (!desk.board.leader?.marked) await requirePassingCheck(desk, options.checkTimeout);
+    await requirePassingCheck(desk, options.checkTimeout);
     return commitReviewed(desk, options.message);
   },
 );

@@ -1,7 +1,7 @@
 import { appendFileSync } from 'node:fs';
 import { contained, inline } from '../shared/markdown.ts';
 import { isTerminal, showProgress, tell } from '../shared/output.ts';
-import { counted, duration, oneLine, paragraphs } from '../shared/text.ts';
+import { clip, counted, duration, paragraphs } from '../shared/text.ts';
 import { describeUsage, totalUsage, type Usage } from '../shared/usage.ts';
 import type { Crew } from './crew.ts';
 import { type Outcome, warningsOf } from './desk.ts';
@@ -15,8 +15,7 @@ const MAX_ANNOUNCEMENTS = 40;
 export type Activity = 'Plan' | 'Build' | 'Check' | 'Review' | 'Polish';
 
 export function announce(crew: Crew, line: string): void {
-  if (isTerminal(2) || crew.announced++ < MAX_ANNOUNCEMENTS)
-    tell(line.startsWith(' ') ? `  ${oneLine(line, 120)}` : oneLine(line, 120));
+  if (isTerminal(2) || crew.announced++ < MAX_ANNOUNCEMENTS) tell(clip(line, 120));
 }
 
 export const progressOf = (title: string) => (activity: string, seconds: number) =>

@@ -97,6 +97,8 @@ export function save(desk: Desk, move: Move): void {
   const { archive, write } = filesFor(board, move);
   if (!move.afresh || move.signal) {
     feature.name ??= move.afresh ? undefined : (board.plan?.feature ?? undefined);
+    // A reply from before this transition answers a question that is no longer asked.
+    feature.turn = undefined;
     feature.findings = move.afresh ? [] : board.findings;
     if (repositoryRoot(place.project)) feature.origin ??= originNow(place, 'This step', false);
     write[FEATURE] = toJson(feature);

@@ -42,6 +42,8 @@ export function isKeyStorePath(relative: string): boolean {
 }
 
 export function isDependencyFolder(name: string, siblings: () => string[]): boolean {
+  // Cargo names its build products after the crates, and denying that folder would break every build.
+  if (name === 'target') return siblings().includes('Cargo.toml');
   if (name === 'vendor')
     return siblings().some((sibling) => /^(go\.mod|composer\.json|Gemfile|Cargo\.toml)$/.test(sibling));
   return DEPENDENCY_FOLDER.test(name);

@@ -34,10 +34,10 @@ function askRepository(repository: string, files: string[]) {
   const ask = (args: string[], input?: string[]) =>
     nulSeparated(attempt(() => askGit(repository, args, input && { input })));
   const tracked = ask(['ls-files', '-z']).filter((name) => withFolders.has(name));
-  const ignored = ask(
-    ['check-ignore', '--no-index', '-z', '--stdin'],
-    [...withFolders].map((name) => `./${name}`),
-  );
+  // What git ignores decides only the fate of source code and of crowded folders, so most projects save this call.
+  const isIgnoringRelevant = files.length >= MANY || files.some((file) => isSourceName(path.basename(file)));
+  const asInput = [...withFolders].map((name) => `./${name}`);
+  const ignored = isIgnoringRelevant ? ask(['check-ignore', '--no-index', '-z', '--stdin'], asInput) : [];
   const absolute = (name: string) => path.join(repository, name);
   return { tracked: tracked.map(absolute), ignored: ignored.map(absolute) };
 }
