@@ -189,6 +189,17 @@ test('a project whose own path looks like a glob still has its secrets hidden', 
   assert.doesNotMatch(w.codex.heard(), /LEAK/);
 });
 
+test('with the home folder as the project, its credentials are not read, cited or attached', async (t) => {
+  const w = await world(t);
+  w.write('~/.config/gh/hosts.yml', 'LEAK_file');
+  w.write('~/notes.txt', 'VISIBLE');
+  w.git('init', '-q', w.home);
+  w.codex.script([shell('cat .config/gh/hosts.yml')], [say('.config/gh/hosts.yml:1\nSTATUS: CONTINUE')]);
+  const { stdout } = expect(await w.ask('See .config/gh/hosts.yml:1', '--project', w.home, '--diff'), 0, /withheld/);
+  assert.match(w.codex.heard(), /VISIBLE/);
+  assert.doesNotMatch(stdout + w.codex.heard(), /LEAK/);
+});
+
 test('tracked matches and source code stop the round until the user confirms them', async (t) => {
   const w = await world(t, { files: { 'test.pem': 'TRACKED', '.gitignore': 'local_secrets.py\n' } });
   w.write('secret-store.ts', 'SOURCE');

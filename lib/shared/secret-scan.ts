@@ -1,9 +1,11 @@
+import { homedir } from 'node:os';
 import path from 'node:path';
 import { attempt } from './errors.ts';
 import { isFile } from './files.ts';
 import { askGit, nulSeparated } from './git.ts';
 import { GLOB_CHARACTER, isWithin, leavesFolder, realPath, relativeTo, upwardsFrom } from './paths.ts';
 import { type Sighting, type Walk, walkProject } from './project-walk.ts';
+import { deniable, homeSecrets } from './secret-home.ts';
 import { isKeyStorePath, isSourceName, isSparringFile, isTemplate } from './secret-names.ts';
 
 /** From this many hidden files, a folder is denied as one: each denied path slows every command that Codex runs. */
@@ -70,8 +72,20 @@ export function scanSecrets(project: string): Scan {
     const hidden = !tracked.has(real) && (!isSource || ignored.has(file));
     return { path: relative, real, isSource, hidden, ignoredFolder: above.findLast((folder) => ignored.has(folder)) };
   });
-  return { project, folders, matches: matches.filter((match) => match.hidden || !leavesFolder(match.path)) };
+  const inProject = matches.filter((match) => match.hidden || !leavesFolder(match.path));
+  // A repository of dotfiles has the user's credentials inside it, whatever they are called.
+  const inHome = isWithin(project, realPath(homedir())) ? deniable(homeSecrets(), project) : [];
+  return { project, folders, matches: [...inProject, ...inHome.map((file) => hiddenFile(project, file))] };
 }
+
+/** A match for a file or folder that is to be hidden for another reason than its name. */
+export const hiddenFile = (project: string, real: string): Match => ({
+  path: relativeTo(project, real),
+  real,
+  isSource: false,
+  hidden: true,
+  ignoredFolder: undefined,
+});
 
 export const hiddenMatches = (scan: Scan) => scan.matches.filter((match) => match.hidden);
 
@@ -79,7 +93,7 @@ export const hiddenMatches = (scan: Scan) => scan.matches.filter((match) => matc
 export function secrecyTest(scan: Scan): (relative: string) => boolean {
   const secret = scan.matches.filter((match) => match.hidden || !match.isSource);
   const paths = new Set(secret.flatMap((match) => [match.path, relativeTo(scan.project, match.real)]));
-  return (relative) => paths.has(relative) || isKeyStorePath(relative);
+  return (relative) => [...upwardsFrom(relative)].some((each) => paths.has(each)) || isKeyStorePath(relative);
 }
 
 function groupBy(matches: Match[], keyOf: (match: Match) => string | undefined): Map<string, Match[]> {

@@ -8,10 +8,10 @@ import { requirePromptFits, resumable } from '../shared/codex-turn.ts';
 import { UserError } from '../shared/errors.ts';
 import { STDIN } from '../shared/files.ts';
 import { ownCommand } from '../shared/output.ts';
-import { realPath, relativeTo } from '../shared/paths.ts';
+import { realPath } from '../shared/paths.ts';
 import { requireConsent, UNPROVEN } from '../shared/secret-gate.ts';
 import { deniable, homeSecrets } from '../shared/secret-home.ts';
-import { hiddenMatches, pathsToDeny, type Scan, scanSecrets } from '../shared/secret-scan.ts';
+import { hiddenFile, hiddenMatches, pathsToDeny, type Scan, scanSecrets } from '../shared/secret-scan.ts';
 import { paragraphs, someOf } from '../shared/text.ts';
 import { checkCitations, describeFault, isBad } from './citations.ts';
 import { requireProject } from './discussion.ts';
@@ -93,10 +93,7 @@ export function prepareRound(discussion: Discussion, options: AskOptions, text: 
 
   // While the view is sealed, its file counts as one more secret: not readable, quoted or attached.
   const source = (position ?? state.sealed)?.source;
-  const sealed =
-    source && source !== STDIN
-      ? [{ path: relativeTo(project, source), real: source, isSource: false, hidden: true, ignoredFolder: undefined }]
-      : [];
+  const sealed = source && source !== STDIN ? [hiddenFile(project, source)] : [];
   const blindScan = { ...scan, matches: [...scan.matches, ...sealed] };
   const denied = deniable([...pathsToDeny(blindScan), ...homeSecrets()], project);
   const warnings = notices(state, scan, canHide, options);
