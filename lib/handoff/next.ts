@@ -15,7 +15,7 @@ import {
   tasksSection,
 } from './brief.ts';
 import { withLapse } from './lapse.ts';
-import { ACTORS } from './names.ts';
+import { ACTORS, OBJECTION } from './names.ts';
 import { findPlace, inFolder, lockFile, type PlaceOptions, scratchFile, step } from './place.ts';
 import { actionOf, nextLine } from './turns.ts';
 
@@ -38,7 +38,14 @@ function callingTool(): Tool | undefined {
 
 function briefOf(board: Board): Brief {
   const { phase, place } = board;
-  const draft = (name: string) => inFolder(place, 'drafts', name);
+  // A name for each turn: Claude Code will not write over a file that it has not read, and an old draft must not be sent.
+  const since = board.entries.get(OBJECTION) ?? board.leader;
+  const turn = since
+    ? `-${Math.round(since.modified / 1000)
+        .toString(36)
+        .slice(-4)}`
+    : '';
+  const draft = (name: string) => inFolder(place, 'drafts', name.replace('.', `${turn}.`));
   const planStep = `write the tasks to ${draft('plan.json')}, then run: ${step(place, 'plan', '--file', draft('plan.json'))}`;
   const objectionHint = `The spec wins over the code. If it is wrong or unclear, do not edit it: write why to a file, and run "object --file FILE".`;
   if (phase === 'init' || phase === 'done') {

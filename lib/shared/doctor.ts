@@ -73,7 +73,7 @@ function sandbox(probe: Probe): Diagnosis[] {
     : 'Update Codex; on Linux, allow unprivileged user namespaces for bubblewrap.';
   const unconfined = `${probe.reads ? 'A write went through' : 'Not shown'}. ${remedy}`;
   return [
-    diagnosis('sandbox reads', probe.reads, 'yes', `It did not start: ${probe.detail} ${remedy}`),
+    diagnosis('sandbox reads', probe.reads, 'yes', `It did not start (${probe.detail}). ${remedy}`),
     diagnosis('sandbox blocks writes', probe.blocksWrites, 'yes', unconfined),
     diagnosis(
       'sandbox hides secrets',
