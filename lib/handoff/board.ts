@@ -35,6 +35,8 @@ export const signalAt = (board: Pick<Board, 'signals'>, stage: Stage) =>
 
 export const isIdle = ({ phase }: Board) => phase === 'init' || phase === 'done';
 
+export const needsPlan = ({ phase }: Board) => phase === 'init' || phase === 'spec-issue';
+
 function readFeature(entry: Entry | undefined): { stored?: Feature; problem?: string | undefined } {
   if (!entry || entry.problem) return { problem: entry?.problem };
   try {
@@ -59,15 +61,10 @@ function isCurrent(stored: Feature, phase: Phase, plan: Plan | undefined): boole
 /** A hand-written pass cannot stand over blocking findings that nobody has touched. */
 function disputePass(signals: Signal[], notes: Entry | undefined): void {
   const pass = signalAt({ signals }, 'review-passed');
-  if (
-    !pass ||
-    pass.marked ||
-    !notes ||
-    signals.some(
-      ({ stage, modified }) => stage !== 'review-passed' && stage !== 'review-fixes' && modified > notes.modified,
-    )
-  )
-    return;
+  if (!pass || pass.marked || !notes) return;
+  const outdatesNotes = ({ stage, modified }: Signal) =>
+    stage !== 'review-passed' && stage !== 'review-fixes' && modified > notes.modified;
+  if (signals.some(outdatesNotes)) return;
   const { remarks, fixes } = readNotes(notes.text);
   if (fixes.length > 0 || signalAt({ signals }, 'polish-done') || !remarks.some(isBlocking)) return;
   pass.problem ??= `review-passed.json contradicts ${NOTES}, which has an open P0 or P1. Delete the one that is wrong.`;

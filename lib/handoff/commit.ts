@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { contentsOf, stage, stagedChanges } from '../shared/changes.ts';
-import { attempt, UserError } from '../shared/errors.ts';
+import { attempt, succeeds, UserError } from '../shared/errors.ts';
 import { gitPath, resolveCommit } from '../shared/git.ts';
 import { frame, oneLine, paragraphs, someOf } from '../shared/text.ts';
 import { remove } from '../shared/write.ts';
@@ -41,7 +41,7 @@ function defaultMessage(board: Board): string {
 
 function requireCommittable(root: string): void {
   const probe = path.join(gitPath(root, 'objects'), `tmp_handoff_${process.pid}`);
-  if (attempt(() => writeFileSync(probe, '') ?? true) !== true) {
+  if (!succeeds(() => writeFileSync(probe, ''))) {
     throw new UserError(
       `.git is read-only here, as it is inside Codex's sandbox, so nothing can be committed. The pass stands: run "commit" from Claude Code or a terminal.`,
     );

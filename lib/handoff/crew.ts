@@ -8,7 +8,7 @@ import { requireConsent, UNPROVEN } from '../shared/secret-gate.ts';
 import { deniable, homeSecrets } from '../shared/secret-home.ts';
 import { hiddenMatches, type Match, pathsToDeny } from '../shared/secret-scan.ts';
 import { someOf } from '../shared/text.ts';
-import type { Board } from './board.ts';
+import { type Board, needsPlan } from './board.ts';
 import { findClaude } from './claude-command.ts';
 import { readClaudeSettings } from './claude-settings.ts';
 import type { RunOptions } from './options.ts';
@@ -36,12 +36,12 @@ export const headlessClaude = (project: string) => ({
   settings: readClaudeSettings(project),
 });
 
-function needsClaude({ phase }: Board, { as, until }: RunOptions): boolean {
+function needsClaude(board: Board, { as, until }: RunOptions): boolean {
+  const { phase } = board;
   const stopsBeforeReview =
     until === 'plan-ready' || until === 'build-done' || (until === 'polish-done' && phase === 'review-fixes');
-  const hasToPlan = phase === 'init' || phase === 'spec-issue';
   const isPastReview = phase === 'review-passed' || phase === 'done';
-  return !as && (hasToPlan || !(stopsBeforeReview || isPastReview));
+  return !as && (needsPlan(board) || !(stopsBeforeReview || isPastReview));
 }
 
 /** Finds everything that the run will need, so that what is missing is reported before anything is spent. */

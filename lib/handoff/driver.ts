@@ -2,7 +2,7 @@ import { UserError } from '../shared/errors.ts';
 import type { Report } from '../shared/output.ts';
 import { someOf } from '../shared/text.ts';
 import { previewClaude } from './architect.ts';
-import type { Board } from './board.ts';
+import { type Board, needsPlan } from './board.ts';
 import { previewBuilder } from './builder.ts';
 import { planAssignment, reviewAssignment } from './claude-assignments.ts';
 import { commitReviewed } from './commit.ts';
@@ -58,7 +58,7 @@ async function driveCommit(crew: Crew): Promise<Stop | undefined> {
 async function takeStep(crew: Crew): Promise<Stop | undefined> {
   const { desk, options } = crew;
   const { phase } = desk.board;
-  if (phase === 'init' || phase === 'spec-issue') return drivePlan(crew);
+  if (needsPlan(desk.board)) return drivePlan(crew);
   if (phase === 'plan-ready') return driveBuild(crew);
   if (phase === 'review-fixes') return drivePolish(crew);
   const stop = await passCheck(crew);
@@ -94,8 +94,5 @@ export function preview(crew: Crew): Report {
     const text = `Dry run: no agent would be called. ${stop?.message ?? `The phase is ${phase}.`}`;
     return { text, data: { folder: board.place.project, command: null, prompt: null } };
   }
-  return previewClaude(
-    crew,
-    phase === 'init' || phase === 'spec-issue' ? planAssignment(board) : reviewAssignment(board, true),
-  );
+  return previewClaude(crew, needsPlan(board) ? planAssignment(board) : reviewAssignment(board, true));
 }

@@ -2,7 +2,7 @@ import { existsSync, lstatSync, mkdirSync, readFileSync, readlinkSync, rmdirSync
 import path from 'node:path';
 import { differences } from '../shared/changes.ts';
 import { digest } from '../shared/digest.ts';
-import { attempt, UserError } from '../shared/errors.ts';
+import { attempt, succeeds, UserError } from '../shared/errors.ts';
 import { entriesOf, readRecord } from '../shared/files.ts';
 import { relativeTo, storePath } from '../shared/paths.ts';
 import { someOf } from '../shared/text.ts';
@@ -84,7 +84,7 @@ export function liftGuard(place: Place): void {
   const guard = readRecord<Guard>(guardFile(place));
   if (!guard) return;
   // From inside a sandbox it could not be removed, and would later take honest transitions for forgeries.
-  if (guard.watched && !attempt(() => writeWhole(guardFile(place), JSON.stringify(guard)) ?? true)) {
+  if (guard.watched && !succeeds(() => writeWhole(guardFile(place), JSON.stringify(guard)))) {
     throw new UserError('A run was killed here. Run "cancel" once outside the sandbox, then try again.');
   }
   conclude(place, guard);

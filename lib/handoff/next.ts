@@ -3,7 +3,7 @@ import { isWorking } from '../shared/lock-holder.ts';
 import { MAX_OUTPUT, type Report } from '../shared/output.ts';
 import { excerpt, lines, oneLine, paragraphs } from '../shared/text.ts';
 import { makeIgnoredFolder, writeWhole } from '../shared/write.ts';
-import { type Board, readBoard } from './board.ts';
+import { type Board, isIdle, readBoard } from './board.ts';
 import {
   objectionSection,
   openFindingsSection,
@@ -48,7 +48,7 @@ function briefOf(board: Board): Brief {
   const draft = (name: string) => inFolder(place, 'drafts', name.replace('.', `${turn}.`));
   const planStep = `write the tasks to ${draft('plan.json')}, then run: ${step(place, 'plan', '--file', draft('plan.json'))}`;
   const objectionHint = `The spec wins over the code. If it is wrong or unclear, do not edit it: write why to a file, and run "object --file FILE".`;
-  if (phase === 'init' || phase === 'done') {
+  if (isIdle(board)) {
     const lead =
       phase === 'done'
         ? 'The last feature is committed. To begin another, design it.'

@@ -6,7 +6,7 @@ import { requireRepository } from '../shared/git.ts';
 import type { Report } from '../shared/output.ts';
 import { lines } from '../shared/text.ts';
 import { makeIgnoredFolder, remove, writeWhole } from '../shared/write.ts';
-import { type Board, readBoard } from './board.ts';
+import { type Board, isIdle, readBoard } from './board.ts';
 import { checkCommand } from './check.ts';
 import { assemble, type Crew, secretsToDeny } from './crew.ts';
 import { requireSound, withDesk } from './desk.ts';
@@ -28,7 +28,7 @@ function withRequest(board: Board, { request, as }: RunOptions): Board {
   if (!request && phase === 'init' && !feature.request && !as)
     throw new UserError('Say what to build: run "the feature request".');
   if (!request || request === feature.request) return board;
-  if (phase !== 'init' && phase !== 'done') {
+  if (!isIdle(board)) {
     throw new UserError(
       `Another feature is not finished (phase ${phase}). Go on with "run" alone; or, if the user wants to drop it, "reset".`,
     );

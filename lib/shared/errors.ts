@@ -23,3 +23,12 @@ export function attempt<T>(look: () => T): T | undefined {
     return undefined;
   }
 }
+
+export const succeeds = (action: () => void): boolean => {
+  try {
+    action();
+    return true;
+  } catch {
+    return false;
+  }
+};

@@ -1,7 +1,7 @@
 import { accessSync, constants } from 'node:fs';
 import { homedir } from 'node:os';
 import path from 'node:path';
-import { attempt, UserError } from './errors.ts';
+import { succeeds, UserError } from './errors.ts';
 import { isFile, readText } from './files.ts';
 import { quoted, type Report } from './output.ts';
 import { isDeno, isWindows, isWithin, realPath, resolveTyped } from './paths.ts';
@@ -25,8 +25,7 @@ export function dryRunReport({ file, args, cwd }: Invocation, prompt: string): R
   return { text, data: { folder: cwd, command, prompt } };
 }
 
-const isRunnable = (file: string) =>
-  isFile(file) && (isWindows || attempt(() => accessSync(file, constants.X_OK) ?? true) === true);
+const isRunnable = (file: string) => isFile(file) && (isWindows || succeeds(() => accessSync(file, constants.X_OK)));
 
 const pathFolders = () => (process.env.PATH ?? '').split(path.delimiter).map((folder) => folder.replaceAll('"', ''));
 
