@@ -208,6 +208,15 @@ for (const [name, [script, cause, options = []]] of Object.entries(BUILDER_FAILU
   });
 }
 
+test("with Codex's own retry settings, a sign-in failure stops the run after its six requests", async (t) => {
+  const w = await crewWorld(t);
+  w.write('~/.codex/config.toml', w.read('~/.codex/config.toml').replace(/^\w+_max_retries.*\n/gm, ''));
+  await plan(w);
+  w.codex.fallback = [unauthorized];
+  expect(await w.handoff('run'), 2, /\(sign-in\)/);
+  assert.deepEqual([(await steps(w, ['--json'])).json.tasks.completed, w.codex.requests.length], [0, 6]);
+});
+
 // Left alone, Claude Code would send eleven requests over three minutes for a 401 or a 429.
 const REVIEWER_FAILURES = {
   'a sign-in failure': [{ status: 401 }, /\(sign-in\)/],
