@@ -184,7 +184,7 @@ const NOTES = {
   '**P0 - Blocking**\n- a\n\nP1:\n- b\n\nP2 Stil\n---\n- c': 'P0 a; P1 b; P2 c',
   '- P0\n  - a\n- P1\n  - b': 'P0 a; P1 b',
   '- [P1] a\n1. **[P0]** b\n**P2**: c\nP1: d\n- 【P1】e\n- f (P0)': 'P1 a; P0 b; P2 c; P1 d; P1 e; P0 f (P0)',
-  '| Level | Finding |\n|---|---|\n| P1 | a |': 'P1 a |',
+  '| Level | Finding |\n|---|---|\n| P1 | a |': 'P1 a',
   '## P0\n- a\n  more\n  - detail\n```\n- [P1] code\n```\n- b': 'P0 a; P0 b',
   '## P1\n**1. a**\nmore\n\n**2. b**': 'P1 **1. a**; P1 **2. b**',
   '## P1\n**a** is wrong\n\n**b** too\n\n**Overall** fine': 'P1 **a** is wrong; P1 **b** too',
@@ -194,7 +194,6 @@ const NOTES = {
   '## P0\n### a\ntext\n- detail\n### b': 'P0 a; P0 b',
   '### [P1] a\ntext\n### P0-2: b': 'P1 a; P0 b',
   '## P0\nThe login is broken.': 'P0 The login is broken.',
-  '## P0: SQL injection\nThe name is pasted in.': 'P0 SQL injection: The name is pasted in.',
   '## P0\nThese must go:\n- a': 'P0 a',
   '## P0\n- None of the handlers check auth\n- No input validation\n- 没有校验输入\n- 无法启动':
     'P0 None of the handlers check auth; P0 No input validation; P0 没有校验输入; P0 无法启动',

@@ -1,10 +1,10 @@
 import { messageOf } from '../shared/errors.ts';
 import { parseDocument } from '../shared/files.ts';
 import { type Feature, FeatureSchema, newFeature } from './feature.ts';
-import { type Finding, findingsOf, isBlocking } from './findings.ts';
+import { type Finding, findingsOf, isBlocking, untouched } from './findings.ts';
 import { type Entry, readFolder } from './folder.ts';
 import { FEATURE, NOTES, OBJECTION, type Phase, STAGES, type Stage, signalFile } from './names.ts';
-import { readNotes } from './notes.ts';
+import { FORM_OF_NONE, readNotes } from './notes.ts';
 import { leadingSignal, phaseOf } from './phase.ts';
 import type { Place } from './place.ts';
 import { type Plan, readSignal, type Signal } from './signals.ts';
@@ -63,11 +63,13 @@ function disputePass(signals: Signal[], notes: Entry | undefined): void {
   const pass = signalAt({ signals }, 'review-passed');
   if (!pass || pass.marked || !notes) return;
   const outdatesNotes = ({ stage, modified }: Signal) =>
-    stage !== 'review-passed' && stage !== 'review-fixes' && modified > notes.modified;
+    stage === 'polish-done'
+      ? modified >= notes.modified
+      : stage !== 'review-passed' && stage !== 'review-fixes' && modified > notes.modified;
   if (signals.some(outdatesNotes)) return;
-  const { remarks, fixes } = readNotes(notes.text);
-  if (fixes.length > 0 || signalAt({ signals }, 'polish-done') || !remarks.some(isBlocking)) return;
-  pass.problem ??= `review-passed.json contradicts ${NOTES}, which has an open P0 or P1. Delete the one that is wrong.`;
+  const open = untouched(readNotes(notes.text), signalAt({ signals }, 'review-fixes')).find(isBlocking);
+  if (!open) return;
+  pass.problem ??= `review-passed.json contradicts ${NOTES}, which has an open P0 or P1 in line ${open.line}. Delete the one that is wrong. ${FORM_OF_NONE}`;
 }
 
 export function readBoard(place: Place): Board {

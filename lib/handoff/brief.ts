@@ -1,15 +1,17 @@
 import { describeChange, patchOf } from '../shared/changes.ts';
-import { messageOf } from '../shared/errors.ts';
+import { attempt, messageOf } from '../shared/errors.ts';
 import { quoted } from '../shared/output.ts';
 import { secrecyTest } from '../shared/secret-scan.ts';
 import { clip, counted, frame, lines, oneLine, paragraphs, someOf } from '../shared/text.ts';
-import type { Board } from './board.ts';
+import { type Board, signalAt } from './board.ts';
 import { checkCommand, currentResult, describeCheck } from './check.ts';
-import { describeFinding, isBlocking, unanswered } from './findings.ts';
+import { describeFinding, isBlocking, textBeside, unanswered } from './findings.ts';
 import { NOTES, OBJECTION } from './names.ts';
+import { readNotes } from './notes.ts';
 import { inFolder, step } from './place.ts';
 import { readDocument, specPath } from './spec.ts';
 import { describeTask, keyOf, nextTask, pendingTasks } from './tasks.ts';
+import { readReview } from './verdict.ts';
 import { workOf } from './work.ts';
 
 // What an agent needs to know for its turn. `next` prints these, and `run` puts the same into its prompts.
@@ -36,9 +38,20 @@ export function tasksSection({ plan }: Board): string {
 export const objectionSection = ({ entries }: Board) =>
   `Codex objects to the spec:\n${frame('objection', entries.get(OBJECTION)?.text.trim() ?? '')}`;
 
-export function openFindingsSection({ findings, place }: Board): string {
-  if (findings.length === 0) return `No finding could be read from ${inFolder(place, NOTES)}. Read it yourself.`;
-  return frame('findings', unanswered(findings).map(describeFinding).join('\n') || 'All are answered.');
+/** The open findings, and whatever else the reviewer wrote: the signal has the text of a review that we recorded. */
+export function openFindingsSection(board: Board): string {
+  const { findings, place, entries } = board;
+  const texts = [signalAt(board, 'review-fixes')?.fields.notes, entries.get(NOTES)?.text];
+  const others = texts
+    .filter((text) => typeof text === 'string')
+    .map((text) => textBeside(findings, attempt(() => readReview(NOTES, text, findings)) ?? readNotes(text)));
+  const rest = paragraphs(...new Set(others));
+  return lines(
+    findings.length === 0
+      ? `No finding could be read from ${inFolder(place, NOTES)}.`
+      : frame('findings', unanswered(findings).map(describeFinding).join('\n') || 'All are answered.'),
+    rest && `The rest of the reviewer's notes:\n${frame('notes', rest)}`,
+  );
 }
 
 function earlierFindingsSection({ findings }: Board): string {

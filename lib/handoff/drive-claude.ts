@@ -8,6 +8,7 @@ import { describeFinding, isBlocking } from './findings.ts';
 import { ProposalSchema, recordPlan } from './plan.ts';
 import { record, report } from './record.ts';
 import { recordReview } from './review.ts';
+import { remarksOf } from './verdict.ts';
 import { workOf } from './work.ts';
 
 export async function drivePlan(crew: Crew): Promise<undefined> {
@@ -32,11 +33,7 @@ export async function driveReview(crew: Crew): Promise<undefined> {
   const seen = workOf(desk.board);
   const { verdict, findings } = await askClaude(crew, reviewAssignment(desk.board));
   if (verdict === 'fixes' && findings.length === 0) throw unusable('it asks for fixes, but names no finding');
-  const earlier = new Set(desk.board.findings.map((finding) => finding.id));
-  const remarks = findings.map((finding) => ({
-    ...finding,
-    id: earlier.has(finding.id ?? '') ? finding.id : undefined,
-  }));
+  const remarks = remarksOf(findings, desk.board.findings);
   // The findings decide: an approval with an open P0 is no pass, and a fresh P2 each time is no reason to go round again.
   report(crew, recordReview(desk, remarks.some(isBlocking) ? 'fixes' : 'pass', remarks, seen));
   record(crew, undefined, lines(...desk.board.findings.map((finding) => `- ${describeFinding(finding)}`)));

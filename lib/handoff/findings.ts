@@ -1,6 +1,7 @@
 import * as v from 'valibot';
-import { oneLine } from '../shared/text.ts';
-import { type Remark, readNotes, SEVERITIES, taggedRemark } from './notes.ts';
+import { oneLine, paragraphs } from '../shared/text.ts';
+import { isBlocking, type Remark, SEVERITIES, taggedRemark } from './levels.ts';
+import { type Notes, readNotes } from './notes.ts';
 import type { Signal } from './signals.ts';
 
 export const FindingSchema = v.object({
@@ -13,7 +14,7 @@ export const FindingSchema = v.object({
 
 export type Finding = v.InferOutput<typeof FindingSchema>;
 
-export const isBlocking = ({ severity }: Remark) => severity !== 'P2';
+export { isBlocking };
 
 export const unanswered = (findings: Finding[]) => findings.filter((finding) => finding.answer === undefined);
 
@@ -49,7 +50,7 @@ function asRemark(fix: unknown): Remark {
     return taggedRemark(String(fix)) ?? { severity: 'P1', desc: String(fix) };
   const { id, severity, priority, level, desc, description, issue, title, file } = fix as Record<string, unknown>;
   const stated = String(severity ?? priority ?? level ?? id).toUpperCase();
-  const text = String(desc ?? description ?? issue ?? title ?? JSON.stringify(fix));
+  const text = [title, issue, desc, description].filter(Boolean).join(': ') || JSON.stringify(fix);
   return {
     id: /^P[0-2]-\d+$/.test(String(id)) ? String(id) : undefined,
     severity: SEVERITIES.find((each) => stated.startsWith(each)) ?? 'P1',
@@ -57,25 +58,51 @@ function asRemark(fix: unknown): Remark {
   };
 }
 
+const recordedIn = (signal: Signal | undefined) =>
+  signal?.marked ? (signal.fields.fixes ?? []).filter((fix) => v.is(FindingSchema, fix)) : [];
+
+function notAmong<R extends Remark>(findings: Finding[], remarks: R[]): R[] {
+  const known = new Set(findings.flatMap((finding) => [finding.id, gist(finding.desc)]));
+  return remarks.filter((remark) => !known.has(remark.id ?? gist(remark.desc)));
+}
+
 /** The findings of a failed review, from its signal and its notes, either of which may have been written by hand. */
 export function findingsOf(signal: Signal | undefined, notesText: string): Finding[] {
   const notes = readNotes(notesText);
-  const listed = signal?.fields.fixes ?? [];
-  const ours = signal?.marked ? listed.filter((fix) => v.is(FindingSchema, fix)) : [];
-  const known = new Set(ours.flatMap((finding) => [finding.id, gist(finding.desc)]));
-  const remarks = ours.length > 0 || notes.remarks.length > 0 ? notes.remarks : listed.map(asRemark);
+  const ours = recordedIn(signal);
+  // A hand-written list says in other words what the notes say, so it counts at the levels where they are silent.
+  const noted = new Set(notes.remarks.map((remark) => remark.severity));
+  const listed = ours.length > 0 ? [] : (signal?.fields.fixes ?? []).map(asRemark);
   const others = numbered(
-    remarks.filter((remark) => !known.has(remark.id ?? gist(remark.desc))),
+    notAmong(ours, [...notes.remarks, ...listed.filter((remark) => !noted.has(remark.severity))]),
     [],
     ours.map((finding) => finding.id),
   );
   const answers = new Map(
-    notes.fixes.map((fix) => [fix.match(/\bP[0-2]-\d+/)?.[0], oneLine(fix.slice(fix.indexOf('\n') + 1))]),
+    notes.fixes.map(({ text }) => [text.match(/\bP[0-2]-\d+/)?.[0], oneLine(text.slice(text.indexOf('\n') + 1))]),
   );
   return [...ours, ...others]
     .map((finding) => ({ ...finding, answer: finding.answer ?? answers.get(finding.id) }))
     .sort(worstFirst);
 }
+
+/** The remarks that no builder has had: in notes with answers, those below the last answer or missing from our signal. */
+export function untouched({ remarks, fixes }: Notes, signal: Signal | undefined): Notes['remarks'] {
+  const lastAnswer = fixes.at(-1)?.line;
+  if (lastAnswer === undefined) return remarks;
+  const ours = recordedIn(signal);
+  const added = new Set(ours.length > 0 ? notAmong(ours, remarks) : []);
+  return remarks.filter((remark) => remark.line > lastAnswer || added.has(remark));
+}
+
+/** All that a review says besides `findings`. */
+export const textBeside = (findings: Finding[], { remarks, rest }: { remarks: Remark[]; rest: string }) =>
+  paragraphs(
+    rest,
+    notAmong(findings, remarks)
+      .map(({ severity, desc }) => `${severity}: ${desc}`)
+      .join('\n'),
+  );
 
 export const describeFinding = ({ id, severity, desc }: Finding) =>
   `${id}${id.startsWith(severity) ? '' : ` (now ${severity})`}: ${desc}`;

@@ -18,6 +18,7 @@ import { withLapse } from './lapse.ts';
 import { ACTORS, OBJECTION } from './names.ts';
 import { findPlace, inFolder, lockFile, type PlaceOptions, scratchFile, step } from './place.ts';
 import { actionOf, nextLine } from './turns.ts';
+import { VERDICT_SHAPE } from './verdict.ts';
 
 type Tool = 'claude' | 'codex';
 
@@ -79,7 +80,7 @@ function briefOf(board: Board): Brief {
   }
   if (phase === 'review-passed') return { lead: 'The review has passed.', sections: [], close: nextLine(board) };
   const close = lines(
-    `With a P0 or P1: write a bullet for each under "## P0", "## P1" or "## P2" to ${draft('review.md')}, then run: ${step(place, 'review', 'fixes', '--file', draft('review.md'))}`,
+    `With a P0 or P1: write ${VERDICT_SHAPE} to ${draft('review.json')}, then run: ${step(place, 'review', 'fixes', '--file', draft('review.json'))}`,
     `Next, with none: ${step(place, 'review', 'pass')}`,
   );
   return {

@@ -1,171 +1,218 @@
-import { splitBlocks } from '../shared/markdown-blocks.ts';
-import { printable } from '../shared/text.ts';
-
-export const SEVERITIES = ['P0', 'P1', 'P2'] as const;
-
-export type Severity = (typeof SEVERITIES)[number];
-
-/** A finding as a reviewer wrote it. It has an id if it repeats an earlier one. */
-export interface Remark {
-  id?: string | undefined;
-  severity: Severity;
-  desc: string;
-}
+// The grammar of review notes, as references/protocol.md gives it. Each line ends up in a finding, an answer or the rest.
+import {
+  fieldLevel,
+  isBlocking,
+  isLabel,
+  isNone,
+  looseLevel,
+  type Remark,
+  type Severity,
+  taggedRemark,
+  titleLevel,
+  wordsOf,
+  worst,
+} from './levels.ts';
+import { cellsOf, type Line, outline } from './outline.ts';
 
 export interface Notes {
-  remarks: Remark[];
-  /** The text of each "Fix Applied" section, with its heading. */
-  fixes: string[];
+  remarks: (Remark & { line: number })[];
+  /** Each "Fix Applied" section, with its heading. */
+  fixes: { line: number; text: string }[];
+  /** What is neither. */
+  rest: string;
 }
 
-const BULLET = /^(\s*)(?:(?:[-*+•]|\d{1,4}[.)])\s+|\d{1,4}、)(?:\[[ xX]\] )?(.*)$/s;
-/** `**Fix:** ...` is a label inside a finding, not another one. */
-const BOLD_ITEM = /^\*\*[^*]{1,300}(?<![:：])\*\*(?![:：])|^\*\*\d/;
-const CLOSING_WORDS = /^\**(summary|overall|verdict|conclusion|总结|结论)\**[:：, ]/i;
-const HEADING = /^ {0,3}(#{1,6})\s?(\S.*)$/s;
-const LEVEL = /(?<![a-z\d])P([0-3])(?![a-z\d])/gi;
+export const FORM_OF_NONE =
+  'Under a level with no finding write only "None", and put what is closed under "## Resolved".';
 
-/** `[P1]`, `**P1**`, `P1:` or an id such as `P1-2` in front of a text. "P1 issues are fixed" has none. */
-const TAG =
-  /^[*_`|\s]{0,6}(?:[[(【（]P([0-3])(-\d{1,6})?[\])】）]|P([0-3])(?:(-\d{1,6})\b|(?=\*\*|\s?[:：|—–]| - )))[*_`]{0,3}\s?[:：|—–-]?(?:\*\*)?\s*/i;
-const TRAILING_TAG = /[[(【（]P([0-3])[\])】）][*.。]{0,3}$/i;
+const FIX_APPLIED = /^(p\d \d+ )?(fix(es)? applied|applied fix(es)?|已应用修复|修复记录)($| (for |to )?p\d)/;
+const RESOLVED =
+  /^((p\d|all|earlier|previous(ly)?|prior|findings|issues) )*(resolved|closed|fixed|已修复|已解决)( (p\d|findings|issues|items|since .*))*$/;
+const REOPENS =
+  /^\W{0,6}(new|open|remaining)\b|\b(still (open|fails)|unresolved|(not|partly|partially) (yet )?(fixed|resolved))\b/i;
+const CLOSING = /^(summary|overall|verdict|conclusion|总结|结论)$/;
+const DETAIL =
+  /^\W{0,4}(files?|location|where|what|why|fix|impact|evidence|severity|priority|status|文件|位置)\W{0,3}[:：]|^`?[\w./-]{1,200}\.\w{1,5}(:[\d-]+)?`?$/i;
+const FAILED = /^verdict (fixes|fail|reject|request changes|changes requested|needs)/;
+const BRACKETED = /[[【]P\d/i;
+const COUNT = /^[*\s]*\d{1,4}[*\s]*$/;
 
-const LABEL =
-  /^(blocking|blockers?|critical|(must|should)[ -]fix|important|major|minor|style|nits?|optional|suggestions?|阻塞|阻断|严重|(必须|应该|应|建议)修复|建议|风格|样式)?(问题| issues)?$/i;
-const NOTHING =
-  /^(none|n\/?a|nil|nothing|0|empty)( found| identified| noted| to report| left| remaining| here)?($| ?[.,;:(—–-])|^no (\S+ ){0,3}(issue|finding|problem|blocker|concern|item)s?( found| identified| remain| here|\.|$| were| in this)|^(无|暂无|没有|未发现)(\S{0,6}问题)?($|[。，,.（(])|^(なし|없음|aucun|keine|ninguno)\.?$|^[—–-]*$/i;
-const FIX_APPLIED = /fix(es)? applied|applied fix|已应用修复|修复记录/i;
-const CLOSED = /^(?!.*\b(not|be)\b).*(\b(resolved|closed|fixed)\b|已修复|已解决)/i;
+/** A line that does a heading's job lies below every real one. */
+const LOWEST = 7;
 
-const severityOf = (digit: string): Severity => SEVERITIES[Number(digit)] ?? 'P2';
+/** What gives a line its level. A tag always begins a finding; a looser mark may also be a part of one. */
+type Mark = Remark & { isTag?: boolean };
 
-const undecorated = (text: string) =>
-  text
-    .slice(0, 300)
-    .replace(/[*_`]/g, '')
-    .trim()
-    .replace(/^[(（]|[)）:：]$/g, '');
-
-const saysNothing = (text: string) =>
-  NOTHING.test(undecorated(text)) && !/\b(but|except)\b|但/i.test(text.slice(0, 300));
-
-/** The finding that a line holds by its own tag, whatever section it is in. */
-export function taggedRemark(text: string): Remark | undefined {
-  const [tag, bracketed, bracketedNumber, plain, number = bracketedNumber] = text.match(TAG) ?? [];
-  const digit = bracketed ?? plain;
-  if (tag && digit)
-    return { id: number && `P${digit}${number}`, severity: severityOf(digit), desc: text.slice(tag.length) };
-  const trailing = text.slice(-12).match(TRAILING_TAG)?.[1];
-  return trailing ? { severity: severityOf(trailing), desc: text } : undefined;
+interface Reader {
+  found: (Remark & { first: Line })[];
+  fixes: Notes['fixes'];
+  rest: Line[];
+  /** The sections around the line, outermost first. One without a level is "Resolved". */
+  sections: { depth: number; severity: Severity | undefined }[];
+  /** What the line may continue. */
+  open?: Reader['found'][number] | 'answer' | undefined;
+  columns: string[];
 }
 
-const levelsIn = (text: string) => [...new Set([...text.slice(0, 300).matchAll(LEVEL)].map((match) => match[1] ?? ''))];
-
-/** A heading, or a line that does a heading's job: `**P0 - Blocking**`, `P1:`, or one with a rule beneath it. */
-function asHeading(line: string, following: string): { depth: number; title: string } | undefined {
-  const [, hashes, title] = line.match(HEADING) ?? [];
-  if (hashes && title) return { depth: hashes.length, title };
-  if (/^\s/.test(line) || line.length > 100 || levelsIn(line).length !== 1) return undefined;
-  const text = line.match(BULLET)?.[2] ?? line;
-  const label = undecorated(text).replace(/^\W*P\d\W*/i, '');
-  const isSetOff =
-    !BULLET.test(line) && (/^\*\*[^*]+\*\*:?$/.test(line.trim()) || /^(={3,}|-{3,})\s*$/.test(following));
-  return LABEL.test(label) || isSetOff ? { depth: 6, title: text } : undefined;
+function rowMark(line: Line, columns: string[]): Mark | undefined {
+  const cells = cellsOf(line);
+  const givesLevel = (cell: string, index: number) =>
+    isLabel(cell) && (index === 0 || /P\d|severity|priority|level/i.test(cell + columns[index])) && titleLevel(cell);
+  const at = cells.findIndex(givesLevel);
+  const severity = titleLevel(cells[at] ?? '');
+  if (severity) return { severity, desc: cells.toSpliced(at, 1).join(' | ') };
+  const levels = cells.map((cell, index) => (isNone(cell) ? undefined : titleLevel(columns[index] ?? '')));
+  const inColumn = worst(levels);
+  const count = cells[levels.indexOf(inColumn)] ?? '';
+  const other = inColumn ?? worst(cells.map(looseLevel));
+  return other && { severity: other, desc: inColumn && COUNT.test(count) ? count : cells.join(' | ') };
 }
 
-interface Section {
-  severity: Severity;
-  depth: number;
-  /** In `## P0: SQL injection`, the heading is the start of the finding. */
-  lead: string;
-  isEmpty: boolean;
-}
-
-interface Reader extends Notes {
-  section?: Section | undefined;
-  /** Inside a part that holds no findings, whatever its lines look like. */
-  aside?: 'fix' | 'closed' | undefined;
-  /** The finding that further lines may belong to. A bullet begins it at an indentation; a title or bold line at none. */
-  open?: { remark: Remark; start: number | 'title' | 'bold' } | undefined;
-}
-
-function begin(reader: Reader, found: Remark, start: number | 'title' | 'bold'): void {
-  const { section } = reader;
-  if (section) section.isEmpty = false;
-  // An id keeps its name when the reviewer moves it under another heading.
-  const remark = { ...found, severity: found.id && section ? section.severity : found.severity };
-  reader.open = { remark, start };
-  if (remark.id || !saysNothing(remark.desc)) reader.remarks.push(remark);
-}
-
-function extend({ aside, fixes, open }: Reader, line: string): void {
-  if (aside === 'fix') fixes.push(`${fixes.pop()}\n${line}`);
-  else if (open) open.remark.desc += `\n${line}`;
-}
-
-function readHeading(reader: Reader, depth: number, title: string): void {
-  const { section } = reader;
-  const tagged = taggedRemark(title.replace(/^\d{1,4}[.)] /, ''));
-  const subject = tagged && !LABEL.test(undecorated(tagged.desc)) ? tagged.desc : '';
-  const isFinding = tagged && subject && (tagged.id || /[[【]P\d|`|\w\.\w{1,4}\b/.test(title));
-  const [level, secondLevel] = levelsIn(title);
-  const isInside = section && depth > section.depth;
-  reader.open = undefined;
-  reader.aside = undefined;
-  if (FIX_APPLIED.test(title)) {
-    reader.aside = 'fix';
-    reader.fixes.push(title);
-  } else if (isFinding) {
-    begin(reader, tagged, 'title');
-  } else if (isInside && !level) {
-    begin(reader, { severity: section.severity, desc: title }, 'title');
-  } else if (CLOSED.test(title.slice(0, 100))) {
-    reader.aside = 'closed';
-  } else if (!level || secondLevel || /\bno P\d/i.test(title)) {
-    reader.section = undefined;
-  } else {
-    const lead = subject && /P\d[:：]/i.test(title) ? `${subject}: ` : '';
-    reader.section = { severity: severityOf(level), depth, lead, isEmpty: true };
+function markOf(line: Line, columns: string[]): Mark | undefined {
+  const { kind, text } = line;
+  if (kind === 'row') return rowMark(line, columns);
+  if (kind === 'header' || isNone(text)) return undefined;
+  if (kind === 'code') {
+    const severity = /^\W{0,4}P\d(?! ?=)/.test(text) && titleLevel(text.slice(0, 7));
+    return severity ? { severity, desc: text } : undefined;
   }
+  const tagged = taggedRemark(text.replace(/^\d{1,4}[.)] /, ''));
+  if (tagged) return { ...tagged, isTag: true };
+  const severity = ((kind === 'heading' || isLabel(text)) && titleLevel(text)) || looseLevel(text);
+  if (!severity) return FAILED.test(wordsOf(text)) ? { severity: 'P1', desc: text } : undefined;
+  const afterLabel = text.match(/^([^:：]{1,40})[:：](.*)/s);
+  const isTally = afterLabel && isLabel(afterLabel[1] ?? '') && isNone(afterLabel[2] ?? '');
+  return { severity, desc: isTally ? '' : text, isTag: kind === 'heading' && BRACKETED.test(text) };
 }
 
-function readLine(reader: Reader, line: string, isAfterBlank: boolean): void {
-  const { section, open } = reader;
-  const item = line.match(BULLET)?.[2];
-  const indent = line.length - line.trimStart().length;
-  const tagged = taggedRemark(item ?? line.replace(/^\|\s*\d{1,4}\s*(?=\|)/, ''));
-  const isBold = BOLD_ITEM.test(line);
-  const isProse = item === undefined && !tagged && !isBold;
-  const isDetail =
-    typeof open?.start === 'number'
-      ? indent > open.start || (isProse && !isAfterBlank)
-      : open && !tagged && !(isBold && open.start === 'bold');
-
-  if (CLOSING_WORDS.test(line)) reader.open = undefined;
-  else if (isDetail) extend(reader, line);
-  else if (tagged) begin(reader, tagged, item === undefined && line.startsWith('**') ? 'bold' : indent);
-  else if (section && item !== undefined) begin(reader, { severity: section.severity, desc: item }, indent);
-  else if (section && isBold) begin(reader, { severity: section.severity, desc: line }, saysNothing(line) ? 0 : 'bold');
-  else if (section?.isEmpty && !/[:：]$/.test(line) && !/\bno (\w+ )?P\d|没有\s?P\d/i.test(line)) {
-    begin(reader, { severity: section.severity, desc: saysNothing(line) ? line : section.lead + line }, 0);
-  } else reader.open = undefined;
+/** Whether a line with a level heads a list of findings, and is not one itself. */
+function opensSection({ kind, text, depth }: Line, { id, desc }: Mark, next: Line | undefined): boolean {
+  const isBracketed = BRACKETED.test(text);
+  const isHeading = kind === 'heading' || (kind === 'bold' && /\*\*$/.test(text));
+  if (id || kind === 'row' || kind === 'code') return false;
+  if (!isHeading) return isLabel(text) && !(isBracketed && desc) && !/[:：]\W{0,4}(none|\d)/i.test(text);
+  if (isLabel(text)) return true;
+  if (next?.kind === 'heading' && next.depth > depth && !isBracketed && BRACKETED.test(next.text)) return true;
+  if (isBracketed || !next || !/P\d/i.test(text)) return false;
+  const isShort = wordsOf(text.replace(/[\u3040-\ud7ff]{2}/g, 'x ')).split(' ').length <= 4;
+  const isTitle = /P\d[:：]/i.test(text) && (kind === 'bold' || depth > 2);
+  const isList =
+    next.kind === 'item'
+      ? !DETAIL.test(next.text)
+      : next.kind === 'heading' && kind === 'heading' && next.depth > depth;
+  return isNone(next.text) || (isShort && isList && !isTitle);
 }
 
-/** Reads review notes as reviewers write them. In doubt, text under a level is a finding: a lost one is a false pass. */
-export function readNotes(text: string): Notes {
-  const reader: Reader = { remarks: [], fixes: [] };
-  const blocks = splitBlocks(printable(text).trim());
-  // Notes that were copied from a chat may be one code block as a whole.
-  const [only] = blocks.length === 1 ? blocks : [];
-  for (const { kind, lines } of only?.kind === 'code' ? splitBlocks(only.lines.join('\n')) : blocks) {
-    if (kind === 'code') extend(reader, ['```', ...lines, '```'].join('\n'));
-    for (const [index, line] of kind === 'prose' ? lines.entries() : []) {
-      if (/^([-=*_]{3,})?$/.test(line.trim())) continue;
-      const heading = asHeading(line, lines[index + 1] ?? '');
-      if (heading) readHeading(reader, heading.depth, heading.title);
-      else if (reader.aside) extend(reader, line);
-      else readLine(reader, line.trimEnd(), !lines[index - 1]?.trim());
+/** Whether a line lies in the body of the finding that `first` began. */
+function continues(first: Line, line: Line, inSection: boolean): boolean {
+  if (line.kind === 'heading') return first.kind === 'heading' && line.depth > first.depth;
+  if (first.kind === 'heading') return true;
+  if (first.kind === 'row' || first.kind === 'code') return first.kind === 'code' && line.kind === 'code';
+  if (line.kind === 'code' || line.depth > first.depth) return true;
+  if (line.kind === 'bold') return inSection && CLOSING.test(wordsOf(line.text.split('**')[1] ?? ''));
+  if (first.kind === 'bold') return true;
+  if (first.kind === 'text') return line.kind === 'text' || !inSection || DETAIL.test(line.text);
+  return line.kind === 'text' ? inSection || !line.raw.startsWith('\n') : !inSection && DETAIL.test(line.text);
+}
+
+function begin(reader: Reader, { id, severity, desc }: Remark, first: Line): void {
+  // "P0: none" takes no more than a bullet would.
+  reader.open = {
+    id,
+    severity,
+    desc,
+    first: first.kind === 'text' && isNone(desc) ? { ...first, kind: 'item' } : first,
+  };
+  reader.found.push(reader.open);
+}
+
+/** `Severity: P1` makes a finding of the title or item above it. */
+function beginAbove(reader: Reader, severity: Severity, line: Line): void {
+  const recent = reader.rest.slice(-20).filter(({ number }) => number > (reader.found.at(-1)?.first.number ?? 0));
+  const title = recent.findLastIndex(({ kind, text }) => /heading|bold|item/.test(kind) && !DETAIL.test(text));
+  const [first = line, ...body] = [...(title < 0 ? [] : reader.rest.splice(title - recent.length)), line];
+  begin(reader, { severity, desc: [first.text, ...body.map(({ raw }) => raw)].join('\n') }, first);
+}
+
+function readLine(reader: Reader, line: Line, next: Line | undefined): void {
+  const { open, sections } = reader;
+  const { kind, text } = line;
+  const depth = kind === 'heading' ? line.depth : LOWEST;
+  const title =
+    kind === 'heading' || kind === 'bold' || (kind === 'text' && /[:：]\**$/.test(text)) ? wordsOf(text) : '';
+  const leave = () => {
+    while ((sections.at(-1)?.depth ?? 0) >= depth) sections.pop();
+  };
+  if (kind === 'header') reader.columns = cellsOf(line);
+  const mark = markOf(line, reader.columns);
+  const field = mark?.isTag ? undefined : fieldLevel(text);
+  const isSection = mark && (kind === 'heading' || !field) && opensSection(line, mark, next);
+
+  if (FIX_APPLIED.test(title)) {
+    reader.open = 'answer';
+    return void reader.fixes.push({ line: line.number, text });
+  }
+  const answer = open === 'answer' && kind !== 'heading' && !isSection ? reader.fixes.at(-1) : undefined;
+  if (answer) {
+    answer.text += `\n${line.raw}`;
+    return;
+  }
+  if (typeof open === 'object' && !mark?.isTag && continues(open.first, line, Boolean(sections.at(-1)?.severity))) {
+    const isSibling =
+      kind !== 'heading' && kind !== 'code' && open.first.kind !== 'heading' && line.depth <= open.first.depth;
+    const standsOut = mark && !field && (isSibling || (isBlocking(mark) && !isBlocking(open)));
+    if (!standsOut) {
+      open.severity = worst([open.severity, field]) ?? open.severity;
+      open.desc += `\n${line.raw}`;
+      return;
     }
   }
-  return { remarks: reader.remarks.map((remark) => ({ ...remark, desc: remark.desc.trim() })), fixes: reader.fixes };
+
+  reader.open = undefined;
+  const isResolved = RESOLVED.test(title);
+  if (kind === 'heading' || isSection || isResolved) leave();
+  if (CLOSING.test(title)) sections.length = 0;
+  const section = sections.at(-1);
+  const isClosed = section && !section.severity;
+  if (isClosed && !mark && kind !== 'item' && REOPENS.test(text)) sections.pop();
+  // Only a tag lowers the level of its section, and an id keeps its name when it is moved to another.
+  const severity =
+    mark?.isTag && !mark.id
+      ? mark.severity
+      : (mark?.id && section?.severity) || worst([mark?.severity, field, section?.severity]);
+  const introduces = kind === 'header' || (!mark && kind === 'text' && title && next?.kind === 'item');
+
+  if (isResolved || isSection) sections.push({ depth, severity: isResolved ? undefined : severity });
+  if (isSection && !isResolved && isLabel(text)) return;
+  if (isResolved || isSection || introduces || !severity || (isClosed && !REOPENS.test(text))) reader.rest.push(line);
+  else if (field && !section && DETAIL.test(text)) beginAbove(reader, severity, line);
+  else begin(reader, { id: mark?.id, severity, desc: mark?.desc ?? text }, line);
+}
+
+export function readNotes(text: string): Notes {
+  const reader: Reader = { found: [], fixes: [], rest: [], sections: [], columns: [] };
+  const lines = outline(text);
+  for (const [index, line] of lines.entries()) readLine(reader, line, lines[index + 1]);
+  const found = reader.found.filter(({ id, desc }) => id || !isNone(desc));
+  // A count or a failing verdict stands for findings only where none is written out.
+  const isTally = ({ desc, first }: (typeof found)[number]) => COUNT.test(desc) || FAILED.test(wordsOf(first.text));
+  const hasBlocking = found.some((each) => isBlocking(each) && !isTally(each));
+  const isRemark = (each: (typeof found)[number]) => !isTally(each) || (isBlocking(each) && !hasBlocking);
+  const tallies = found
+    .filter((each) => !isRemark(each))
+    .map(({ first, desc }) => ({ ...first, raw: first.raw + desc.replace(/^[^\n]*/, '') }));
+  const rest = [...reader.rest, ...tallies].sort((a, b) => a.number - b.number);
+  const saysMore = rest.some((line) => line.kind !== 'heading' || !/^review( notes)?$/.test(wordsOf(line.text)));
+  return {
+    remarks: found
+      .filter(isRemark)
+      .map(({ first, desc, ...remark }) => ({ ...remark, desc: desc.trim(), line: first.number })),
+    fixes: reader.fixes,
+    rest: saysMore
+      ? rest
+          .map((line) => line.raw)
+          .join('\n')
+          .trim()
+      : '',
+  };
 }

@@ -1,20 +1,24 @@
 import { UserError } from '../shared/errors.ts';
-import { readText } from '../shared/files.ts';
+import { readText, STDIN } from '../shared/files.ts';
 import { inline } from '../shared/markdown.ts';
 import { counted, lines, oneLine, paragraphs, someOf } from '../shared/text.ts';
-import type { Board } from './board.ts';
+import { type Board, signalAt } from './board.ts';
 import { polishInstructions } from './brief.ts';
 import { requirePassingCheck } from './check.ts';
 import { type Outcome, requirePhase, transition } from './desk.ts';
-import { type Finding, isBlocking, numbered, unanswered } from './findings.ts';
+import { type Finding, isBlocking, numbered, unanswered, untouched } from './findings.ts';
+import { type Remark, SEVERITIES } from './levels.ts';
 import { NOTES } from './names.ts';
-import { type Remark, readNotes, SEVERITIES } from './notes.ts';
+import { FORM_OF_NONE, readNotes } from './notes.ts';
 import { inFolder, type PlaceOptions } from './place.ts';
 import { type Desk, fixesSignal, save } from './save.ts';
+import { type Review, readReview, VERDICT_SHAPE } from './verdict.ts';
 import { type Work, workOf } from './work.ts';
 
 /** A finding that is raised this often is not going to be settled by another round. */
 const RECURRING = 3;
+
+const MAX_NAMED = 10;
 
 const HEADINGS = { P0: '## P0 - Blocking', P1: '## P1 - Should Fix', P2: '## P2 - Style' };
 
@@ -68,34 +72,46 @@ export function recordReview(
 }
 
 /** Notes that the reviewer has written into the handoff folder for this review, and not those of the last one. */
-function freshNotes({ entries, leader, place }: Board): string {
-  const notes = entries.get(NOTES);
-  if (!notes || notes.modified < (leader?.modified ?? 0)) return '';
-  const text = readText(inFolder(place, NOTES));
-  return readNotes(text).fixes.length > 0 ? '' : text;
+function freshNotes(board: Board): Review {
+  const { entries, leader, place } = board;
+  const entry = entries.get(NOTES);
+  const text = entry && entry.modified >= (leader?.modified ?? 0) ? readText(inFolder(place, NOTES)) : '';
+  const notes = readNotes(text);
+  if (notes.fixes.length === 0) return readReview(NOTES, text, board.findings);
+  return { remarks: untouched(notes, signalAt(board, 'review-fixes')), rest: '' };
+}
+
+function requirePass({ verdict, remarks }: Review): void {
+  const blocking = remarks.filter(isBlocking);
+  const named = blocking
+    .slice(0, MAX_NAMED)
+    .map(({ line, severity, id, desc }) => `  ${line ? `line ${line}, ` : ''}${severity}: ${oneLine(desc, 100) || id}`);
+  if (blocking.length > 0) {
+    throw new UserError(
+      lines(
+        `The notes hold what reads as ${counted(blocking.length, 'finding')} at P0 or P1:`,
+        ...named,
+        `If any is open, use "review fixes". ${verdict ? 'Otherwise leave out what is closed.' : FORM_OF_NONE}`,
+      ),
+    );
+  }
+  if (verdict === 'fixes')
+    throw new UserError('The verdict in the file is "fixes". Use "review fixes", or change it to "pass".');
 }
 
 type ReviewOptions = PlaceOptions & { verdict: 'pass' | 'fixes'; file: string | undefined; checkTimeout: number };
 
 export const review = transition(async (desk, { verdict, file, checkTimeout }: ReviewOptions) => {
   requirePhase(desk.board, 'review', 'build-done', 'polish-done');
-  const text = file ? readText(file) : freshNotes(desk.board);
-  const { remarks } = readNotes(text);
-  const blocking = remarks.filter(isBlocking);
-  if (verdict === 'fixes' && remarks.length === 0) {
-    throw new UserError(
-      'The notes hold no finding. Give --file with a bullet for each, under "## P0", "## P1" or "## P2".',
-    );
-  }
-  if (verdict === 'pass' && blocking.length > 0) {
-    const first = oneLine(blocking[0]?.desc || (blocking[0]?.id ?? ''), 100);
-    throw new UserError(
-      `The notes hold ${counted(blocking.length, 'finding')} at P0 or P1 ("${first}"). Use "review fixes", or leave out what is closed.`,
-    );
-  }
+  const given = file
+    ? readReview(file === STDIN ? 'Standard input' : file, readText(file), desk.board.findings)
+    : freshNotes(desk.board);
+  if (verdict === 'fixes' && given.remarks.length === 0)
+    throw new UserError(`The notes hold no finding. Give --file with ${VERDICT_SHAPE}`);
+  if (verdict === 'pass') requirePass(given);
   const work = workOf(desk.board, '"review"');
   if (verdict === 'pass') await requirePassingCheck(desk, checkTimeout);
-  return recordReview(desk, verdict, remarks, work, text.trim() || undefined);
+  return recordReview(desk, verdict, given.remarks, work, given.text);
 });
 
 export function recordFixes(desk: Desk, answers: Map<string, string>): Outcome {

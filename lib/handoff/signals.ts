@@ -48,12 +48,12 @@ const isP0 = (fix: unknown) => /^\W*P0\b|"(severity|priority|level)":"P0"/i.test
 function contradictionIn({ stage, fields, plan }: Signal): string | undefined {
   const claimed = STAGES.find((other) => other === String(fields.stage).replace('_', '-'));
   if (claimed && claimed !== stage) return `its stage is "${claimed}"`;
-  const holdsP0 = fields.fixes?.some(isP0);
+  const holdsP0 = [fields.fixes, fields.findings].flat().some((fix) => fix && isP0(fix));
   if (stage === 'review-fixes' && fields.has_p0 === false && holdsP0) return 'has_p0 is false, but it lists a P0';
   if (stage === 'review-passed' && (fields.has_p0 === true || holdsP0)) return 'it passes with a P0 open';
   if (
     stage === 'review-passed' &&
-    (fields.passed === false || /^(fail|reject)/i.test(String(fields.verdict ?? fields.status)))
+    (fields.passed === false || /^(fail|reject|fixes$)/i.test(String(fields.verdict ?? fields.status)))
   ) {
     return 'it says that the review failed';
   }
