@@ -28,6 +28,7 @@ function factsOf(board: Board, running: boolean) {
   return {
     phase,
     actor: ACTORS[phase],
+    ...(phase === 'init' && { message: 'No feature is planned yet.' }),
     action: problems.length > 0 ? 'Mend the files that "problems" names; no step builds on them.' : actionOf(board),
     signal_files: [
       ...signals.map(({ stage }) => signalFile(stage)),
@@ -49,9 +50,13 @@ function progressView(
   { feature, tasks, findings, action, problems, running }: ReturnType<typeof factsOf>,
 ): string {
   const current = STEP_OF[board.phase];
+  const markOf = (name: string, index: number) => {
+    if (name === 'Review' && board.phase === 'review-fixes') return '✗';
+    return index < current ? '✓' : index === current ? '▶' : '·';
+  };
   return lines(
     feature ?? 'No feature is planned',
-    STEPS.map((name, index) => `${index < current ? '✓' : index === current ? '▶' : '·'} ${name}`).join('  '),
+    STEPS.map((name, index) => `${markOf(name, index)} ${name}`).join('  '),
     tasks.total > 0 && `Tasks: ${tasks.completed} of ${tasks.total} done`,
     findings.total > 0 && `Findings: ${findings.unanswered} of ${findings.total} unanswered`,
     ...problems.map((problem) => `Problem: ${problem}`),
