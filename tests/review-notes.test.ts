@@ -37,6 +37,9 @@ const LOOK_HARMLESS = [
   ['## P0\nSummary: rows are lost', 'P0 Summary: rows are lost'],
   ['## P0\nIt crashes here:\n```\nf()\n```', 'P0 It crashes here:\n```\nf()\n```'],
   ['## P0 - Crash', 'P0 Crash'],
+  ['## P0: Data loss\n- [P2] a', 'P0 Data loss', 'P2 a'],
+  ['## P0\n### Summary\nRows are lost', 'P0 Summary\nRows are lost'],
+  ['### Fix Applied: P1-1\nDone\n- [P0] a', 'P0 a'],
   ['## P0/P1\n- a', 'P0 a'],
   ['## P0\n- Minor: units are dropped', 'P0 Minor: units are dropped'],
   ['## P2\n- a\n  - [P0] b', 'P2 a', 'P0 b'],
@@ -119,7 +122,7 @@ const FORMS = [
 ];
 
 test('any sentence in any documented form is one finding at its level', () => {
-  for (let seed = 0; seed < 2000; seed++) {
+  for (let seed = 0; seed < Number(process.env.SEEDS ?? 2000); seed++) {
     const random = seeded(seed);
     const findings = Array.from({ length: 3 }, () => ({
       severity: random.pick(['P0', 'P1', 'P2']),
@@ -200,6 +203,8 @@ test('a review may be JSON, which the brief asks for', async (t) => {
     ['[{"severity": "P0", "desc": "a"}]', /holds a list/],
   ];
   for (const [text, message] of REFUSED) expect(await w.handoff('review', 'pass', '--file', w.draft(text)), 1, message);
+  for (const text of ['', `// Mine\n${shape}`])
+    expect(await w.handoff('review', 'pass', '--file', w.write('handoff/drafts/a.json', text)), 1, /is not valid/);
 
   const findings = [{ id: 'P0-9', severity: 'P0', desc: 'None is returned\nfor 0', file: 'a.js' }];
   await reject(w, { verdict: 'pass', findings, summary: 'Close.' });

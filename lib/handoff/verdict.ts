@@ -50,10 +50,11 @@ export function remarksOf(findings: Verdict['findings'], earlier: Finding[]): Re
   }));
 }
 
-/** Reads a review in either form. What begins as JSON must be valid, since as notes it might hold no finding. */
+/** Reads a review in either form. What is named or begins as JSON must be valid, since as notes it might hold no finding. */
 export function readReview(file: string, text: string, earlier: Finding[]): Review {
   const content = unfenced(text);
-  if (!JSON_START.test(content)) return { ...readNotes(text), text: text.trim() || undefined };
+  if (!/\.json$/i.test(file) && !JSON_START.test(content))
+    return { ...readNotes(text), text: text.trim() || undefined };
   const document = { file, text: content, remedy: `Write it as ${VERDICT_SHAPE}` };
   const { verdict, findings, ...more } = parseDocument(document, VerdictSchema);
   return { verdict, remarks: remarksOf(findings, earlier), rest: printable(asText(more)), text: text.trim() };

@@ -54,12 +54,12 @@ export function splitBlocks(text: string): Block[] {
 
 /** Each line as written, with its number and whether it is code. */
 export function sourceLines(text: string): { raw: string; number: number; inCode: boolean }[] {
-  const source = text.split(/\r\n?|\n/);
-  return splitBlocks(text).flatMap(({ start, kind }, index, blocks) =>
-    source
-      .slice(start, blocks[index + 1]?.start)
-      .map((raw, offset) => ({ raw, number: start + offset + 1, inCode: kind === 'code' })),
-  );
+  const blocks = splitBlocks(text);
+  let at = 0;
+  return text.split(/\r\n?|\n/).map((raw, index) => {
+    if (blocks[at + 1]?.start === index) at++;
+    return { raw, number: index + 1, inCode: blocks[at]?.kind === 'code' };
+  });
 }
 
 /** A text that was copied from a chat may be one code block as a whole. Its lines keep their numbers. */
