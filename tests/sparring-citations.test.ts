@@ -26,6 +26,13 @@ async function project(t) {
     git: false,
     files: Object.fromEntries(FILES.map((name) => [name, numbered(name)])),
   });
+  for (const [folder, length] of [
+    ['a', 10],
+    ['b', 2000],
+    ['c', 30],
+  ])
+    w.write(`${folder}/config.ts`, 'x\n'.repeat(length));
+  w.write('shaders/sky.wgsl', 'x');
   w.write('.env', 'LEAK');
   w.write('node_modules/x/.env', 'LEAK');
   w.write('~/private.txt', 'LEAK');
@@ -141,6 +148,18 @@ const CASES = [
   ['src/a.ts:12,15-16', 'src/a.ts:12 found; src/a.ts:15 found'],
   ['(src/a.ts:12, 15)', 'src/a.ts:12 found; src/a.ts:15 found'],
   ['src/a.ts:1、Makefile:2', 'src/a.ts:1 found; Makefile:2 found'],
+  ['`src/a.ts:1`, `:99`', 'src/a.ts:1 found; src/a.ts:99 found'],
+  ['src/a.ts:1 and :302 (also at `:5-7`)', 'src/a.ts:1 found; src/a.ts:302 no-line; src/a.ts:5 found'],
+  ['`src/a.ts:1` listens on `:8080`', 'src/a.ts:1 found'],
+  ['`src/a.ts:1`\n\n`:99`', 'src/a.ts:1 found'],
+  ['src/a.ts 第3至5行', 'src/a.ts:3 found'],
+  ['src/a.ts 第3行到第301行', 'src/a.ts:3 no-line'],
+  ['src/a.ts 第3、5行', 'src/a.ts:3 found; src/a.ts:5 found'],
+  ['View.mm:5', 'View.mm:5 no-file'],
+  ['sea.wgsl:5', 'sea.wgsl:5 no-file'],
+  ['config.ts:1794', 'b/config.ts:1794 found'],
+  ['config.ts:20-31', 'b/config.ts:20 found'],
+  ['config.ts:20', 'config.ts:20 ambiguous'],
   ['deep/only.py:3', 'src/deep/only.py:3 found'],
   ['[index.ts:3](lib/index.ts)', 'lib/index.ts:3 found'],
   ['see app/[id]/page.tsx:3', 'app/[id]/page.tsx:3 found'],

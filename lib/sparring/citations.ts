@@ -9,6 +9,7 @@ import { findMentions, type Mention } from './mentions.ts';
 
 const MAX_QUOTED_LINES = 8;
 const MAX_QUOTED_WIDTH = 160;
+const MAX_CANDIDATES = 50;
 
 /** Distinct mentions beyond this many in one text are not checked. */
 export const MAX_MENTIONS = 2000;
@@ -49,6 +50,7 @@ export function checkCitations(text: string, scan: Scan): { citations: Citation[
   const isSecret = secrecyTest(scan);
   const inside = memoized((written) => projectPath(project, written));
   let index: Map<string, string[]> | undefined;
+  let extensions: Set<string> | undefined;
 
   const exactly = memoized((written) => {
     const relative = inside(written);
@@ -67,12 +69,28 @@ export function checkCitations(text: string, scan: Scan): { citations: Citation[
     return content ? content.replace(/\r?\n$/, '').split(/\r?\n/) : [];
   });
 
+  const isPrivate = (relative: string) => isSecret(relative) || /(^|\/)\.(git|sparring)\//i.test(relative);
+  /** The only candidate that is long enough, or else all. The length of a file that is withheld is not looked at. */
+  function narrowed(files: string[], lastLine: number): string[] {
+    if (files.length < 2 || files.length > MAX_CANDIDATES) return files;
+    const fitting = files.filter((file) => {
+      const relative = inside(`./${file}`);
+      return relative === undefined || isPrivate(relative) || (linesOf(relative)?.length ?? Infinity) >= lastLine;
+    });
+    return fitting.length === 1 ? fitting : files;
+  }
+  const isKindOfFileHere = (extension: string) => {
+    index ??= filesByName(scan);
+    extensions ??= new Set([...index.keys()].map((name) => path.posix.extname(name)));
+    return /^\.[a-z]/i.test(extension) && extensions.has(extension);
+  };
+
   function resolve(mention: Mention): Citation | undefined {
     const { readings, guess, line, lastLine } = mention;
     const exact = readings.find((reading) => exactly(reading).length > 0);
     const written = exact ?? readings.find((reading) => byEnding(reading).length > 0) ?? guess;
-    const files = exact ? exactly(exact) : byEnding(written);
-    if (files.length === 0 && !mention.looksLikeFile) return undefined;
+    const files = exact ? exactly(exact) : narrowed(byEnding(written), lastLine);
+    if (files.length === 0 && !(mention.looksLikeFile ?? isKindOfFileHere(path.posix.extname(guess)))) return undefined;
     const relative = inside(files.length === 1 ? `./${files[0]}` : written);
     const cite = (result: Citation['result'], detail: string) => ({
       text: written + mention.suffix,
@@ -84,8 +102,7 @@ export function checkCitations(text: string, scan: Scan): { citations: Citation[
     if (relative === undefined) return cite('withheld', 'outside the project');
     if (files.length === 0) return cite('no-file', 'no such file');
     if (files.length > 1) return cite('ambiguous', `could be ${files.slice(0, 3).join(' or ')}`);
-    if (isSecret(relative) || /(^|\/)\.(git|sparring)\//i.test(relative))
-      return cite('withheld', 'a secret or private file');
+    if (isPrivate(relative)) return cite('withheld', 'a secret or private file');
     const source = linesOf(relative);
     if (!source) return cite('withheld', 'binary, unreadable or over 10 MB');
     if (line < 1 || lastLine > source.length) return cite('no-line', `the file ends at line ${source.length}`);
