@@ -51,6 +51,7 @@ const OPEN = { reply: 'POINT C1 open: it races (src/app.js:1)\nSTATUS: CONTINUE'
 const HELD = { reply: 'POINT C1 held: it still does\nSTATUS: CONTINUE' };
 const AGREE = { reply: 'STATUS: AGREE' };
 const BLIND = { ...AGREE, commandError: 'bwrap: No permissions to create a new namespace' };
+const MALFORMED = { reply: 'POINT C2 serious: data loss\nSTATUS: AGREE' };
 const DISPUTE = 'POINT C1 disputed: the lock covers it';
 const DOWN = { stderr: 'Connection failed' };
 
@@ -113,6 +114,28 @@ const NEXT = {
       ['a', OPEN, 'reply'],
       ['POINT C1 withdrawn: x', { reply: 'POINT C1 accepted: x\nSTATUS: AGREE' }, 'reply'],
     ],
+  ],
+  'an AGREE beside a point with an aside': [
+    [
+      ['a', { reply: 'POINT C1 open (P1): data loss\nSTATUS: AGREE' }, 'reply'],
+      ['POINT C1 accepted, with a caveat: later', { reply: 'STATUS: AGREE (that settles it)' }, 'wrap-up'],
+    ],
+    /that settles it/,
+  ],
+  'a point that never parses': [
+    [
+      ['a', MALFORMED, 'reply'],
+      ['b', MALFORMED, 'ask-user'],
+    ],
+    /lines of Codex's did not count.*\n<unread-lines>\nPOINT C2 serious: data loss/,
+  ],
+  "a line of Claude's that does not parse": [
+    [['POINT C7 rejected: no', AGREE, 'reply']],
+    /lines of yours did not count.*\n<unread-lines>\nPOINT C7 rejected: no/,
+  ],
+  'a question after NEED_USER': [
+    [['a', { reply: 'STATUS: NEED_USER\nKeep the old API?' }, 'ask-user']],
+    /Keep the old API\?/,
   ],
   'rounds used up': [
     [
@@ -186,4 +209,16 @@ test('Codex is reminded of bad citations, unanswered points and the status line;
     /Unsettled: C1\n/,
   );
   assert.match(w.read(w.log), /## Summary.*\| C1 \| disputed \|.*\| C2 \| accepted \| a \\\| b \|.*2 rounds · /s);
+});
+
+test('a line that does not parse goes back to Codex once, and the debate can then end', async (t) => {
+  const w = await world(t, { fake: true, git: false });
+  w.fakeTurns(MALFORMED, { reply: 'POINT C2 open: data loss\nSTATUS: CONTINUE' }, AGREE);
+  assert.deepEqual((await w.ask('a', '--json')).json.unread.codex, ['POINT C2 serious: data loss']);
+  expect(await w.sparring('note', '--log', w.log, '--message-file', w.draft('So far')), 0, /POINT C2 serious/);
+  assert.match(w.read(w.log), /Never restated as a point: POINT C2 serious/);
+  await w.ask('b');
+  expect(await w.ask('POINT C2 accepted: yes'), 0, /Next \(wrap-up\)/);
+  const prompts = w.fakeCalls().map(({ prompt }) => /did not count.*\n<unread-lines>\nPOINT C2 serious/.test(prompt));
+  assert.deepEqual(prompts, [false, true, false]);
 });

@@ -73,6 +73,7 @@ export function noteSection(state: State, title: string, message: string): strin
     `## ${/^round\s+\d/i.test(title) ? 'Note: ' : ''}${inline(title)}`,
     contained(message),
     rows.length > 0 && table(['Point', 'Fate', 'Objection'], rows),
+    lines(...state.unread_codex.map((line) => `- ⚠ Never restated as a point: ${inline(line)}`)),
     `**In all:** ${totals(state)}`,
   );
 }

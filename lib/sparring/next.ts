@@ -1,5 +1,5 @@
 import { isBeyondRetry } from '../shared/failures.ts';
-import { unsettled } from './points.ts';
+import { unreadLines, unsettled } from './points.ts';
 import { answered, type State } from './state.ts';
 
 export type Next = 'wait' | 'stop' | 'retry' | 'wrap-up' | 'ask-user' | 'reply';
@@ -8,7 +8,8 @@ export const isOutOfRounds = (state: State) => answered(state).length >= (state.
 
 export function isConsensus(state: State): boolean {
   const last = answered(state).at(-1);
-  return last?.status === 'AGREE' && !last.ungrounded && unsettled(state.points).length === 0 && !state.undelivered;
+  const isAllSettled = unsettled(state.points).length === 0 && unreadLines(state).length === 0;
+  return last?.status === 'AGREE' && !last.ungrounded && isAllSettled && !state.undelivered;
 }
 
 export const isDeadlock = (state: State) =>

@@ -7,6 +7,7 @@ import { appendSection } from './log.ts';
 import { noteSection, totals } from './log-sections.ts';
 import { afterClaude, unsettled } from './points.ts';
 import { saveState } from './records.ts';
+import { unreadText } from './result.ts';
 import { answered } from './state.ts';
 
 export function note({
@@ -21,7 +22,9 @@ export function note({
   const message = readMessage(messageFile);
   return withDiscussion(layoutOf(log), (discussion) => {
     const { state } = discussion;
-    state.points = afterClaude(state.points, message);
+    const { points, unread } = afterClaude(state.points, message);
+    state.points = points;
+    state.unread_claude = unread;
     saveState(discussion);
     appendSection(discussion, noteSection(state, title, message));
     const open = unsettled(state.points).map((point) => point.id);
@@ -30,8 +33,15 @@ export function note({
         `Added "${oneLine(title)}" to ${log}`,
         totals(state),
         open.length > 0 && `Unsettled: ${someOf(open, 50)}`,
+        unreadText(state),
       ),
-      data: { log, title, rounds: answered(state).length, unsettled: open },
+      data: {
+        log,
+        title,
+        rounds: answered(state).length,
+        unsettled: open,
+        unread: { codex: state.unread_codex, claude: unread },
+      },
     };
   });
 }

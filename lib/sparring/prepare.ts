@@ -119,7 +119,7 @@ export function prepareRound(discussion: Discussion, options: AskOptions, text: 
   const { citations } = checkCitations(paragraphs(state.undelivered, requirePromptFits(text)), blindScan);
   const faults = citations.filter(isBad).map(describeFault);
   if (faults.length > 0) warnings.push(`Claude's own citations that did not check out: ${someOf(faults)}.`);
-  const message = { text, points: afterClaude(state.points, text), citations, material };
+  const message = { text, ...afterClaude(state.points, text), citations, material };
   requirePromptFits(promptFor(discussion, message, !resumable(state.thread_id)));
   // Built here only to be refused in time, should it be too long.
   if (canHide) profileOverrides('sparring', project, { denied });

@@ -1,11 +1,11 @@
 import { MAX_PROMPT, PLATFORM_HINT } from '../shared/codex-turn.ts';
 import { attempt } from '../shared/errors.ts';
 import { readText } from '../shared/files.ts';
-import { clip, frame, lines, oneLine, paragraphs } from '../shared/text.ts';
+import { clip, excerpt, frame, lines, oneLine, paragraphs } from '../shared/text.ts';
 import { type Citation, listCitations } from './citations.ts';
 import { headingOf } from './log-sections.ts';
 import type { Material } from './material.ts';
-import { unsettled } from './points.ts';
+import { type Tally, unsettled } from './points.ts';
 import { recordOf } from './records.ts';
 import { answered, type Discussion, type Point, type State } from './state.ts';
 
@@ -62,10 +62,9 @@ function recap(discussion: Discussion, room: number): string {
 const describePoint = ({ id, state, text, claude }: Point) =>
   `${id} (${state === 'disputed' ? `Claude disputes it: ${claude}` : 'Claude has not answered'}): ${text}`;
 
-export interface Message {
+/** Its points are as they stand once its answers are counted. */
+export interface Message extends Tally {
   text: string;
-  /** The points once this message's answers are counted. */
-  points: Point[];
   citations: Citation[];
   material: Material[];
 }
@@ -88,6 +87,12 @@ export function promptFor(discussion: Discussion, message: Message, isFresh: boo
       `These citations of yours did not check out. Correct or withdraw them:\n${frame('bad-citations', state.bad_citations.join('\n'))}`,
     open.length > 0 &&
       `Unsettled points; hold or withdraw each disputed one:\n${frame('points', clip(open.map(describePoint).join('\n'), MAX_CITED))}`,
+    state.unread_codex.length > 0 &&
+      lines(
+        'These lines of yours did not count. Write each objection that stands as "POINT <new id> open: the objection", ' +
+          'and each answer to a dispute as "POINT <id> held: why" or "POINT <id> withdrawn: why":',
+        frame('unread-lines', excerpt(state.unread_codex.join('\n'), MAX_CITED, 'Your last reply has them all.')),
+      ),
     last?.ungrounded &&
       'You have not read anything in the project yet. Read it before you judge, or say why you cannot.',
     last?.status === 'UNKNOWN' && `Your last reply had no status line. ${STATUS_RULE}`,

@@ -8,9 +8,10 @@ import { STATUSES } from './log-sections.ts';
 import { isConsensus, isDeadlock, type Next, nextStep } from './next.ts';
 import { unsettled } from './points.ts';
 import type { RoundRecord } from './records.ts';
-import type { Discussion, Point, Round } from './state.ts';
+import type { Discussion, Point, Round, State } from './state.ts';
 
 const MAX_POINTS_TEXT = 4000;
+const MAX_UNREAD_TEXT = 2000;
 const MIN_CITATIONS_TEXT = 5000;
 
 function advice(next: Next, { files, state }: Discussion, round: Round, record: RoundRecord | undefined): string {
@@ -58,6 +59,23 @@ function pointsText({ state }: Discussion, next: Next): string {
   );
 }
 
+function unreadList(lead: string, unread: string[]): string {
+  if (unread.length === 0) return '';
+  return lines(lead, frame('unread-lines', excerpt(unread.join('\n'), MAX_UNREAD_TEXT, 'The log has them all.')));
+}
+
+export const unreadText = ({ unread_codex, unread_claude }: State) =>
+  lines(
+    unreadList(
+      "These lines of Codex's did not count as points. The next message asks it to restate them:",
+      unread_codex,
+    ),
+    unreadList(
+      'These lines of yours did not count. Write "POINT <id> accepted: why" or "POINT <id> disputed: why", with an id of Codex\'s:',
+      unread_claude,
+    ),
+  );
+
 /** What `ask` prints for a round, and `wait` prints again. */
 export function roundReport(discussion: Discussion, round: Round, record: RoundRecord | undefined): Report {
   const { files, state } = discussion;
@@ -74,7 +92,11 @@ export function roundReport(discussion: Discussion, round: Round, record: RoundR
     facts.filter(Boolean).join(' · '),
     ...warnings.map((warning) => `Warning: ${clip(warning, 1000)}`),
   );
-  const tail = paragraphs(pointsText(discussion, next), `Next (${next}): ${advice(next, discussion, round, record)}`);
+  const tail = paragraphs(
+    pointsText(discussion, next),
+    unreadText(state),
+    `Next (${next}): ${advice(next, discussion, round, record)}`,
+  );
 
   const room = MAX_OUTPUT - head.length - tail.length - 500;
   const reserved = Math.min(MIN_CITATIONS_TEXT, listCitations(citations, Infinity).length);
@@ -93,6 +115,7 @@ export function roundReport(discussion: Discussion, round: Round, record: RoundR
       usage: round.usage ?? null,
       citations: citations.map(({ text, path, line, result }) => ({ text, path, line, result })),
       points: state.points.map(({ id, state: fate, text }) => ({ id, state: fate, text })),
+      unread: { codex: state.unread_codex, claude: state.unread_claude },
       warnings,
       error: round.error,
     },

@@ -38,6 +38,7 @@ function beginRound(discussion: Discussion, { message, position, record }: Prepa
   remove(files.events(round));
   if (position) seal(state, position);
   state.points = message.points;
+  state.unread_claude = message.unread;
   const pending = { round, started: new Date().toISOString(), given_evidence: hasEvidence };
   state.pending = pending;
   saveRecord(discussion, round, record);

@@ -7,7 +7,7 @@ import { remove } from '../shared/write.ts';
 import { type Citation, checkCitations, describeFault, isBad, MAX_MENTIONS } from './citations.ts';
 import { syncLog } from './log.ts';
 import { STATUSES } from './log-sections.ts';
-import { afterCodex, unsettled } from './points.ts';
+import { afterCodex, unreadLines, unsettled } from './points.ts';
 import { type RoundRecord, saveRecord, saveState } from './records.ts';
 import { restoreSource, sealedFile, sealedText } from './seal.ts';
 import { answered, type Discussion, type Pending, type Round, type State } from './state.ts';
@@ -31,7 +31,9 @@ function weighReply(state: State, record: RoundRecord, turn: TurnResult, reply: 
   const status = readStatus(reply, STATUSES).status ?? 'UNKNOWN';
   const { citations, isComplete } = checkCitations(reply, scan);
   const before = { points: unsettledIds(state), places: state.cited.length };
-  state.points = afterCodex(state.points, reply);
+  const { points, unread } = afterCodex(state.points, reply);
+  state.points = points;
+  state.unread_codex = unread;
   state.cited = [...new Set([...state.cited, ...placesOf(record.ownCitations), ...placesOf(citations)])];
   state.bad_citations = citations.filter(isBad).slice(0, MAX_BAD_CITATIONS).map(describeFault);
   state.grounded ||= Boolean(state.pending?.given_evidence) || turn.transcript.commandsSucceeded > 0;
@@ -47,8 +49,8 @@ function weighReply(state: State, record: RoundRecord, turn: TurnResult, reply: 
   if (state.sealed && !state.undelivered)
     warn('The sealed view is no longer in the store. Send it with the next message.');
 
-  const stoodStill =
-    before.points !== '' && before.points === unsettledIds(state) && before.places === state.cited.length;
+  const isAtIssue = before.points !== '' || unreadLines(state).length > 0;
+  const stoodStill = isAtIssue && before.points === unsettledIds(state) && before.places === state.cited.length;
   return { status, ungrounded: !state.grounded, stalled: stoodStill || status === 'UNKNOWN' || !state.grounded };
 }
 

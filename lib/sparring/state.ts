@@ -58,6 +58,9 @@ const StateSchema = v.looseObject({
   grounded: v.optional(v.boolean()),
   thread_usage: v.optional(UsageSchema),
   points: v.optional(v.array(PointSchema), () => []),
+  /** The lines of each side's latest turn that look like a point and do not count as one. */
+  unread_codex: strings,
+  unread_claude: strings,
   cited: strings,
   bad_citations: strings,
   hidden_named: strings,
