@@ -214,7 +214,7 @@ test('Codex is reminded of bad citations, unanswered points and the status line;
 test('a line that does not parse goes back to Codex once, and the debate can then end', async (t) => {
   const w = await world(t, { fake: true, git: false });
   w.fakeTurns(MALFORMED, { reply: 'POINT C2 open: data loss\nSTATUS: CONTINUE' }, AGREE);
-  assert.deepEqual((await w.ask('a', '--json')).json.unread.codex, ['POINT C2 serious: data loss']);
+  assert.match((await w.ask('a', '--json')).json.warnings.at(-1), /did not count.*POINT C2 serious: data loss/s);
   expect(await w.sparring('note', '--log', w.log, '--message-file', w.draft('So far')), 0, /POINT C2 serious/);
   assert.match(w.read(w.log), /Never restated as a point: POINT C2 serious/);
   await w.ask('b');

@@ -115,8 +115,7 @@ export function roundReport(discussion: Discussion, round: Round, record: RoundR
       usage: round.usage ?? null,
       citations: citations.map(({ text, path, line, result }) => ({ text, path, line, result })),
       points: state.points.map(({ id, state: fate, text }) => ({ id, state: fate, text })),
-      unread: { codex: state.unread_codex, claude: state.unread_claude },
-      warnings,
+      warnings: [...warnings, unreadText(state)].filter(Boolean),
       error: round.error,
     },
   };
