@@ -1,7 +1,8 @@
-import { checkTimeout, file, handoffDir, runOptions } from './lib/handoff/options.ts';
+import { checkTimeout, file, handoffDir, leaveOut, runOptions } from './lib/handoff/options.ts';
 import { command, main } from './lib/shared/cli.ts';
 import {
   codexBin,
+  filePath,
   flag,
   inputFile,
   installOptions,
@@ -87,12 +88,12 @@ await main({
     command({
       name: 'review',
       summary: 'Claude: give the verdict',
-      examples: ['fixes --file notes.md'],
+      examples: ['fixes --file review.json'],
       options: {
         verdict: required('<verdict>', 'pass or fixes', oneOf(['pass', 'fixes'])),
         file: optional(
           '--file <file>',
-          'The notes, with a bullet per finding under P0, P1 or P2; - for stdin',
+          'JSON {verdict, findings: [{severity, desc}]}, or notes with bullets under P0, P1 and P2; - for stdin',
           inputFile,
         ),
         checkTimeout,
@@ -122,6 +123,7 @@ await main({
       summary: 'Commit the reviewed change and its spec',
       options: {
         message: optional('-m, --message <text>', 'The message (default: from the spec and tasks)', text),
+        leaveOut,
         checkTimeout,
         handoffDir,
       },
@@ -141,9 +143,20 @@ await main({
         to: required('<to>', 'build or review', oneOf(['build', 'review'])),
         request: optional('[request]', 'What to build', text),
         base: optional('--base <ref>', 'Review everything since this branch left that one', text),
+        include: optional(
+          '--include <file>',
+          'Take in a file that would be left out; may be repeated',
+          several(filePath),
+        ),
         handoffDir,
       },
       run: async (options) => (await import('./lib/handoff/shortcuts.ts')).jump(options),
+    }),
+    command({
+      name: 'undo',
+      summary: "Drop the unfinished feature: take back the build's changes, and keep the user's",
+      options: { handoffDir },
+      run: async (options) => (await import('./lib/handoff/undo.ts')).undo(options),
     }),
     command({
       name: 'reset',
@@ -162,7 +175,11 @@ await main({
       summary: "Record the user's consent for this project, or list the consents",
       examples: ['check "npm test"', 'network --revoke'],
       options: {
-        what: optional('[what]', 'check, network or secrets', oneOf(['check', 'network', 'secrets'])),
+        what: optional(
+          '[what]',
+          'check, network, secrets or unsaved',
+          oneOf(['check', 'network', 'secrets', 'unsaved']),
+        ),
         command: optional('[...command]', "The check's command line", several(text)),
         unconfined: flag('--unconfined', 'Let "run" run the check outside the sandbox'),
         revoke,

@@ -1,13 +1,27 @@
 import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
-import { build, committedFiles, PLAN, phaseOf, plan, reachPass, setAge, signalOf, steps } from './support/feature.ts';
-import { expect, until, world } from './support/world.ts';
+import {
+  build,
+  commitCount,
+  committedFiles,
+  hook,
+  PLAN,
+  phaseOf,
+  plan,
+  reachPass,
+  setAge,
+  signalOf,
+  standing,
+  steps,
+} from './support/feature.ts';
+import { installWorkspace, WORKSPACE } from './support/workspace.ts';
+import { expect, launch, scriptOf, until, world } from './support/world.ts';
 
 const FEATURE_FILES = ['specs/greeting.md', 'src/app.js', 'src/greet.js'];
 const manual = (t, options = {}) => world(t, { fake: true, ...options });
-const hook = (w, name, script) => w.write(`.git/hooks/${name}`, `#!/bin/sh\n${script}\n`, { mode: 0o755 });
 const finish = (w) => steps(w, ['review', 'pass'], 'commit');
 
 const AFTER_THE_PASS = {
@@ -56,14 +70,13 @@ test("the user's earlier work stays as it was, also over a revised plan", async 
   w.write('b.txt', 'UNSTAGED\n');
   w.write('loose.txt', 'UNTRACKED\n');
   w.remove('c.txt');
-  const standing = () => w.git('status', '--porcelain') + w.git('diff') + w.git('diff', '--cached');
-  const before = standing();
+  const before = standing(w);
   await plan(w);
   await build(w);
   await plan(w);
-  assert.doesNotMatch((await steps(w, 'built', 'next')).stdout, /STAGED|UNTRACKED|c\.txt/);
+  assert.doesNotMatch((await steps(w, 'built', 'next')).stdout, /STAGED|UNTRACKED|deleted c\.txt/);
   await finish(w);
-  assert.deepEqual([committedFiles(w), standing()], [FEATURE_FILES, before]);
+  assert.deepEqual([committedFiles(w), standing(w)], [FEATURE_FILES, before]);
 });
 
 test("a file with both the user's edits and the build's is named in the brief", async (t) => {
@@ -98,8 +111,9 @@ test('renames, deletions, binary and oddly named files are committed; secrets an
   assert.equal(w.git('status', '--porcelain'), 'A  deploy/KEY.PEM\n?? .env\n?? talk/\n');
 });
 
-test('the review covers what the user committed midway, and a change of branch is refused', async (t) => {
+test('the review covers what the user committed midway, and an unrelated branch is refused', async (t) => {
   const w = await manual(t);
+  w.git('branch', 'other', w.git('commit-tree', '-p', 'HEAD', '-m', 'other', 'HEAD^{tree}').trim());
   await plan(w);
   w.write('midway.js', 'MIDWAY');
   w.write('undone.js', 'x');
@@ -108,9 +122,9 @@ test('the review covers what the user committed midway, and a change of branch i
   await build(w);
   expect(await w.handoff('next'), 0, /\+MIDWAY/);
   await steps(w, ['review', 'pass']);
-  w.git('switch', '-qc', 'other');
+  w.git('symbolic-ref', 'HEAD', 'refs/heads/other');
   expect(await w.handoff('commit'), 1, /began on the branch main/);
-  w.git('switch', '-q', 'main');
+  w.git('symbolic-ref', 'HEAD', 'refs/heads/main');
   await steps(w, 'commit');
   assert.deepEqual(
     [committedFiles(w), w.git('status', '--porcelain')],
@@ -146,10 +160,10 @@ test('a check that is set after the pass still has to pass before the commit', a
 
 test('what a check itself writes is not passed unseen', async (t) => {
   const w = await manual(t);
-  await steps(w, ['allow', 'check', 'echo x > generated.js']);
+  await steps(w, ['allow', 'check', 'echo x >> src/app.js']);
   await plan(w);
   await build(w);
-  expect(await w.handoff('review', 'pass'), 2, /check itself changed generated\.js/);
+  expect(await w.handoff('review', 'pass'), 2, /check itself changed src\/app\.js/);
 });
 
 test('a failing hook commits nothing; one that rewrites files has them named', async (t) => {
@@ -218,4 +232,204 @@ test('with core.autocrlf, line ends alone are no change', async (t) => {
   w.write('README.md', w.read('README.md').replaceAll('\n', '\r\n'));
   await steps(w, 'commit');
   assert.deepEqual(committedFiles(w), FEATURE_FILES);
+});
+
+test("a failing lint-staged task commits nothing, and leaves the user's staged work staged", async (t) => {
+  const w = await manual(t, { files: WORKSPACE });
+  installWorkspace(w);
+  w.git('add', w.write('README.md', 'staged\n'), w.write('new.txt', 'staged\n'));
+  w.write('README.md', 'staged, and more\n');
+  await plan(w);
+  w.write('src/bad.js', 'debugger;\n');
+  await build(w);
+  await steps(w, ['review', 'pass']);
+  const before = standing(w);
+  expect(await w.handoff('commit'), 2, /nothing is committed.*NO DEBUGGER.*run --as claude/s);
+  assert.deepEqual([await phaseOf(w), commitCount(w), standing(w)], ['review-passed', 2, before]);
+});
+
+const UNREVIEWED = {
+  'stages everything': [
+    'pre-commit',
+    'echo x > late.js; git add -A',
+    0,
+    /not reviewed and are left out: late\.js, mine\.txt/,
+  ],
+  'stages from commit-msg': ['commit-msg', 'git add -f mine.txt', 0, /left out: mine\.txt/],
+  'unstages a reviewed file': ['pre-commit', 'git rm -q --cached src/greet.js', 2, /took src\/greet\.js out/],
+  'commits by itself': [
+    'pre-commit',
+    'git update-ref HEAD $(git commit-tree -p HEAD -m x HEAD^{tree})',
+    2,
+    /branch did not move/,
+  ],
+  'amends the commit': [
+    'post-commit',
+    'git add mine.txt; git -c core.hooksPath=/none commit -q --amend -m x',
+    2,
+    /replaced the reviewed commit/,
+  ],
+};
+for (const [what, [name, script, code, said]] of Object.entries(UNREVIEWED)) {
+  test(`with a hook that ${what}, only the reviewed paths are called committed`, async (t) => {
+    const w = await manual(t);
+    w.write('.env', 'LEAK');
+    w.write('mine.txt', 'mine');
+    await reachPass(w);
+    hook(w, name, script);
+    expect(await w.handoff('commit'), code, said);
+    assert.equal((await phaseOf(w)) === 'done', code === 0);
+    if (code === 0) assert.deepEqual([committedFiles(w), w.git('diff', '--cached')], [FEATURE_FILES, '']);
+    assert.doesNotMatch(w.git('cat-file', '--batch-all-objects', '--batch'), /LEAK/);
+  });
+}
+
+test('a file that appears while the check runs is not committed unreviewed', async (t) => {
+  const w = await manual(t);
+  await reachPass(w);
+  await steps(w, ['allow', 'check', 'echo x > late.js']);
+  expect(await w.handoff('commit'), 0, /written by the check\): late\.js/);
+  assert.deepEqual(committedFiles(w), FEATURE_FILES);
+});
+
+test('the hooks get the message, the author and the order that git gives them', async (t) => {
+  const w = await manual(t);
+  await reachPass(w);
+  for (const name of ['pre-commit', 'commit-msg', 'post-commit'])
+    hook(w, name, `echo "${name} $# $GIT_AUTHOR_EMAIL" >> "$HOME/calls"`);
+  hook(w, 'prepare-commit-msg', 'printf "\\nTicket: $2\\n\\n\\n" >> "$1"');
+  await steps(w, ['commit', '--message', 'Subject']);
+  assert.equal(
+    w.read('~/calls'),
+    ['pre-commit 0', 'commit-msg 1', 'post-commit 0', ''].join(' test@example.invalid\n'),
+  );
+  assert.equal(w.git('log', '-1', '--format=%B'), 'Subject\n\nTicket: message\n\n');
+});
+
+/** Gives the repository a branch `side` whose commit conflicts with main's. */
+function diverge(w) {
+  w.git('switch', '-qc', 'side');
+  w.write('README.md', 'side\n');
+  w.commitAll('side');
+  w.git('switch', '-q', 'main');
+  w.write('README.md', 'main\n');
+  w.commitAll('main');
+}
+
+const OPERATIONS = {
+  rebase: ['rebase', 'side'],
+  'cherry-pick': ['cherry-pick', 'side'],
+  merge: ['merge', 'side'],
+  bisect: ['bisect', 'start'],
+};
+for (const format of ['files', 'reftable']) {
+  for (const [name, args] of Object.entries(OPERATIONS)) {
+    test(`a commit during a ${name} is refused, with refs in ${format}`, async (t) => {
+      const w = await manual(t);
+      if (format === 'reftable') {
+        if (!/^refs$/m.test(w.git('--list-cmds=main'))) return t.skip('needs git 2.46; see TEST_GIT');
+        w.git('refs', 'migrate', '--ref-format=reftable');
+      }
+      diverge(w);
+      await launch('git', args, { cwd: w.project, env: w.env });
+      w.git('add', '-A');
+      await reachPass(w);
+      const head = w.git('rev-parse', 'HEAD');
+      expect(await w.handoff('commit'), 1, new RegExp(`middle of a ${name}`));
+      assert.equal(w.git('rev-parse', 'HEAD'), head);
+    });
+  }
+}
+
+const UPDATES = { rebase: ['rebase', '-q', '--autostash', 'main'], merge: ['merge', '-q', '--no-edit', 'main'] };
+for (const [name, update] of Object.entries(UPDATES)) {
+  for (const hasOwnCommit of [false, true]) {
+    test(`after a ${name} ${hasOwnCommit ? 'over' : 'without'} a commit of its own, the feature is still only its own work`, async (t) => {
+      const w = await manual(t);
+      w.git('switch', '-qc', 'work');
+      w.git('add', w.write('older.js', 'OLDER'));
+      w.git('commit', '-qm', 'older');
+      await plan(w);
+      if (hasOwnCommit) {
+        w.git('add', w.write('midway.js', 'MIDWAY'));
+        w.git('commit', '-qm', 'midway');
+      }
+      w.git('switch', '-q', 'main');
+      w.git('add', w.write('upstream.js', 'UPSTREAM'));
+      w.git('commit', '-qm', 'upstream');
+      w.git('switch', '-q', 'work');
+      await build(w);
+      w.git(...update);
+      w.git('update-ref', 'refs/remotes/origin/work', 'HEAD');
+      const { stdout } = await steps(w, 'next');
+      assert.deepEqual(stdout.match(/OLDER|MIDWAY|UPSTREAM/g), hasOwnCommit ? ['MIDWAY'] : null);
+      await finish(w);
+      assert.deepEqual([committedFiles(w), w.git('status', '--porcelain')], [FEATURE_FILES, '']);
+    });
+  }
+}
+
+for (const change of [
+  ['switch', '-qc', 'new'],
+  ['branch', '-m', 'new'],
+]) {
+  test(`the feature follows git ${change.join(' ')}`, async (t) => {
+    const w = await manual(t);
+    await plan(w);
+    w.git(...change);
+    w.commitAll('the spec');
+    await build(w);
+    await finish(w);
+    assert.deepEqual([committedFiles(w), w.git('branch', '--show-current')], [['src/app.js', 'src/greet.js'], 'new\n']);
+  });
+}
+
+test('an edit that only the index has is carried over the commit, or left there if it conflicts', async (t) => {
+  const text = '1\n2\n3\n4\n5\n6\n';
+  const w = await manual(t, { files: { 'src/app.js': text, 'b.txt': text } });
+  for (const name of ['src/app.js', 'b.txt']) {
+    w.git('add', w.write(name, text.replace('1', 'STAGED')));
+    w.write(name, text);
+  }
+  await plan(w);
+  w.write('b.txt', text.replace('1', 'built'));
+  await build(w);
+  assert.match((await finish(w)).stdout, /index keeps the user's staged version of b\.txt/);
+  assert.match(w.git('show', ':src/app.js'), /^STAGED.*greet/s);
+  assert.match(w.git('show', ':b.txt'), /^STAGED/);
+  assert.doesNotMatch(w.git('show'), /STAGED/);
+});
+
+test('in a sparse checkout, what lies outside is not taken for deleted', async (t) => {
+  const w = await manual(t, { files: { 'src/app.js': '', 'far/a.js': 'a\n', 'far/b.js': 'b\n' } });
+  w.git('switch', '-qc', 'work');
+  w.write('far/a.js', 'FAR\n');
+  w.commitAll();
+  w.git('sparse-checkout', 'init', '--cone');
+  w.git('sparse-checkout', 'set', 'src');
+  w.write('src/app.js', 'near\n');
+  const { stdout } = await steps(w, ['jump', 'review', '--base', 'main'], 'next');
+  assert.match(stdout, /modified far\/a\.js.*\+FAR/s);
+  await finish(w);
+  assert.deepEqual([committedFiles(w), w.git('status', '--porcelain'), w.exists('far')], [['src/app.js'], '', false]);
+});
+
+test('at a terminal, git can ask for the passphrase of a signing key', async (t) => {
+  const w = await manual(t);
+  execFileSync('ssh-keygen', ['-q', '-t', 'ed25519', '-N', 'open sesame', '-f', w.path('~/key')]);
+  for (const setting of [
+    ['gpg.format', 'ssh'],
+    ['user.signingKey', w.path('~/key')],
+    ['commit.gpgSign', 'true'],
+  ])
+    w.git('config', ...setting);
+  await reachPass(w);
+  expect(await w.handoff('commit', { detached: true }), 2, /Nothing is committed.*runs in a terminal/s);
+  const typing = launch('script', ['-qec', `"${process.execPath}" "${scriptOf('handoff')}" commit`, '/dev/null'], {
+    cwd: w.project,
+    env: w.env,
+  });
+  typing.child.stdout.on('data', (text) => /Enter passphrase/.test(text) && typing.child.stdin.write('open sesame\n'));
+  expect(await typing, 0, /Committed/);
+  assert.match(w.git('cat-file', 'commit', 'HEAD'), /SSH SIGNATURE/);
 });

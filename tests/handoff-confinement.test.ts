@@ -176,7 +176,8 @@ test('the builder has no network until the user allows it, which is enough to in
 
 test('source files and specs that the feature creates are ordinary work; earlier matches are put to the user', async (t) => {
   const w = await crewWorld(t, { files: { 'test.pem': 'x', 'src/app.js': '' } });
-  await plan(w, { ...PLAN, spec_file: 'specs/secret-store.md' });
+  const tasks = [{ ...PLAN.tasks[0], files: ['test.pem'] }, PLAN.tasks[1]];
+  await plan(w, { ...PLAN, tasks, spec_file: 'specs/secret-store.md' });
   expect(await w.handoff('run'), 1, /1 file named like secrets: test\.pem\./);
   await steps(w, ['allow', 'secrets', '--revoke']);
   w.git('rm', '-q', 'test.pem');

@@ -11,15 +11,12 @@ import {
   doing,
   FAILS_AFTER_BUILD,
   finding,
+  goOn,
   planning,
   verdict,
 } from './support/crew.ts';
 import { build, committedFiles, PLAN, phaseOf, plan, reject, signalOf, steps } from './support/feature.ts';
-import { contentsOf, expect, launch, until } from './support/world.ts';
-
-/** Runs the command that a run's last line printed, exactly as printed. */
-const goOn = (w, { stdout }) =>
-  launch('/bin/sh', ['-c', stdout.match(/^Next \(phase \S+\): (.*)\n$/m)[1]], { cwd: w.project, env: w.env });
+import { contentsOf, expect, until } from './support/world.ts';
 
 test('a request becomes a commit, through a failing check, a failed review and a polish', async (t) => {
   const w = await crewWorld(t, { files: { 'CLAUDE.md': 'HOUSE RULE', 'src/app.js': '' } });

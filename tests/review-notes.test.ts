@@ -1,6 +1,7 @@
 // The grammar of review notes and the JSON verdict, on synthetic reviews.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
+import { readAnswers } from '../lib/handoff/answers.ts';
 import { readNotes } from '../lib/handoff/notes.ts';
 import { readReview } from '../lib/handoff/verdict.ts';
 import { say } from './support/codex-model.ts';
@@ -226,4 +227,17 @@ test('a review may be JSON, which the brief asks for', async (t) => {
     w.draft({ verdict: 'pass', findings: [] }),
   ]);
   assert.equal(await phaseOf(w), 'review-passed');
+});
+
+test("the builder's answers are read in the forms that it writes, whole", () => {
+  const ANSWERS = {
+    'FIXED P0-1: a': { 'P0-1': 'fixed: a' },
+    '1. **FIXED P0-1** — a\n   and b\n\nAll is well.': { 'P0-1': 'fixed: a\n   and b' },
+    '- DECLINED p1-1 (out of scope): a': { 'P1-1': 'declined: (out of scope): a' },
+    'P1-1 DECLINED: a\nP1-2: see above': { 'P1-1': 'declined: a', 'P1-2': 'see above' },
+    'FIXED P0-1, P0-2 and P1-1: a': { 'P0-1': 'fixed: a', 'P0-2': 'fixed: a', 'P1-1': 'fixed: a' },
+    'I have not DECLINED P0-1': {},
+  };
+  for (const [reply, expected] of Object.entries(ANSWERS))
+    assert.deepEqual(Object.fromEntries(readAnswers(reply)), expected);
 });

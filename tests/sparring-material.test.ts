@@ -104,3 +104,32 @@ test('--attach takes documents from anywhere, lists what it cannot inline, and r
   assert.doesNotMatch(w.codex.heard(), /LEAK|LONG/);
   assert.equal(w.codex.requests.length, 1);
 });
+
+test('--diff shows edits that git status passes over', async (t) => {
+  const w = await world(t, { fake: true, files: { 'a.js': 'a', 'b.js': 'b' } });
+  w.git('clone', '-q', '.', '../library');
+  w.git('-c', 'protocol.file.allow=always', 'submodule', '-q', 'add', w.path('../library'), 'sub');
+  w.commitAll();
+  w.git('update-index', '--skip-worktree', 'a.js');
+  w.git('update-index', '--assume-unchanged', 'b.js');
+  for (const name of ['a.js', 'b.js', 'sub/a.js', 'sub/.env', 'own/c.js', 'node_modules/x/d.js'])
+    w.write(name, `IN ${name}`);
+  w.git('init', '-q', 'own');
+  await w.sparring('allow', 'secrets');
+  expect(await w.ask('Look', '--diff'), 0);
+  const [{ prompt }] = w.fakeCalls();
+  assert.match(
+    prompt,
+    /sub\/a\.js \(in another repository.*own \(in another.*node_modules\/ \(installed.*\+IN a\.js.*\+IN b\.js/s,
+  );
+  assert.doesNotMatch(prompt, /\.env|d\.js/);
+});
+
+for (const mode of [0o600, 0o644]) {
+  test(`a position file comes back with its permissions, ${mode.toString(8)}`, async (t) => {
+    const w = await world(t, { fake: true });
+    const file = w.write('view.md', 'My view', { mode });
+    expect(await w.ask('Hi', '--position-file', file), 0);
+    assert.equal(fs.statSync(file).mode & 0o777, mode);
+  });
+}

@@ -19,6 +19,8 @@ jobs:
     timeout-minutes: 30
     steps:
       - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0 # The upgrade tests build the first release.
       - uses: actions/setup-node@v4
         with:
           node-version: ${{ matrix.node }}

@@ -32,7 +32,7 @@ export async function takeTurn<Result>(
     crew.hasSpent = true;
     result = await agent.ask(supervision);
   }
-  feature.turn = undefined;
+  crew.desk.board.feature.turn = undefined;
   crew.desk.board.work = undefined;
   return result;
 }

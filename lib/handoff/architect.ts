@@ -8,7 +8,7 @@ import { failure } from '../shared/failures.ts';
 import { describeIssue, toJson } from '../shared/files.ts';
 import { isWithin, storePath } from '../shared/paths.ts';
 import { dryRunReport } from '../shared/programs.ts';
-import { remove, writeWhole } from '../shared/write.ts';
+import { PRIVATE, remove, writeWhole } from '../shared/write.ts';
 import { takeTurn } from './agent-turn.ts';
 import type { ClaudeAssignment } from './claude-assignments.ts';
 import { claudeInvocation } from './claude-command.ts';
@@ -65,7 +65,7 @@ export async function askClaude<S extends v.GenericSchema>(
   const result = await takeTurn(crew, assignment, {
     salvage: (events) => [readClaudeResult(events)].find((earlier) => !earlier?.failure),
     ask(supervision) {
-      writeWhole(settingsFile, settingsText, { durable: false, secret: true });
+      writeWhole(settingsFile, settingsText, { durable: false, mode: PRIVATE });
       return runClaudeTurn(invocation, { ...supervision, input }).finally(() => remove(settingsFile));
     },
   });

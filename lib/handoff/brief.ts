@@ -1,7 +1,7 @@
 import { describeChange, patchOf } from '../shared/changes.ts';
 import { attempt, messageOf } from '../shared/errors.ts';
 import { quoted } from '../shared/output.ts';
-import { secrecyTest } from '../shared/secret-scan.ts';
+import { scanSecrets, secrecyTest } from '../shared/secret-scan.ts';
 import { clip, counted, frame, lines, oneLine, paragraphs, someOf } from '../shared/text.ts';
 import { type Board, signalAt } from './board.ts';
 import { checkCommand, currentResult, describeCheck } from './check.ts';
@@ -12,7 +12,7 @@ import { inFolder, step } from './place.ts';
 import { readDocument, specPath } from './spec.ts';
 import { describeTask, keyOf, nextTask, pendingTasks } from './tasks.ts';
 import { readReview } from './verdict.ts';
-import { workOf } from './work.ts';
+import { describeLeftOut, workOf } from './work.ts';
 
 // What an agent needs to know for its turn. `next` prints these, and `run` puts the same into its prompts.
 
@@ -21,10 +21,10 @@ const MAX_PATCH = 8_000_000;
 export const SEVERITY_GUIDE =
   'P0 blocks: a wrong result, data loss, a security hole or a breach of the spec. P1 should be fixed. P2 is style, and optional.';
 
-export function specSection({ place, plan }: Board): string {
+export function specSection({ place, plan, work }: Board): string {
   if (!plan?.spec_file) return 'There is no spec: the user chose a shortcut.';
   try {
-    return `The spec, ${oneLine(plan.spec_file)}:\n${frame('spec', readDocument(place.project, plan.spec_file))}`;
+    return `The spec, ${oneLine(plan.spec_file)}:\n${frame('spec', readDocument(work?.scan ?? scanSecrets(place.project), plan.spec_file))}`;
   } catch (error) {
     return `The spec cannot be read: ${messageOf(error)}`;
   }
@@ -73,7 +73,8 @@ function checkSection(board: Board): string {
 
 /** The builder's own summary is left out: being told that a change is sound makes a reviewer miss faults. */
 export function reviewSections(board: Board): string[] {
-  const { comparison, changes, scan, mixed, newSecrets } = workOf(board, 'The review');
+  const work = workOf(board, 'The review');
+  const { comparison, changes, scan, mixed, leftOut } = work;
   const isSecret = secrecyTest(scan);
   const spec = specPath(board);
   const showable = changes.filter(
@@ -89,7 +90,8 @@ export function reviewSections(board: Board): string[] {
     lines(
       board.lapsed && `The earlier pass has lapsed. Changed since: ${someOf(board.lapsed)}.`,
       mixed.length > 0 && `These hold the user's earlier edits as well as the build's: ${someOf(mixed, 50)}.`,
-      newSecrets.length > 0 && `Named like secrets, so neither shown nor committed: ${someOf(newSecrets)}.`,
+      ...describeLeftOut(work, true),
+      leftOut.size > 0 && 'The commit will lack those. If the change needs one, that is a P0.',
       checkSection(board),
     ),
     earlierFindingsSection(board),

@@ -5,11 +5,11 @@ import { projectPath, repositoryRoot, upwardsFrom } from '../shared/paths.ts';
 import { counted, oneLine, someOf } from '../shared/text.ts';
 import type { Board } from './board.ts';
 import { taskInstructions } from './brief.ts';
-import { type Outcome, requirePhase, transition } from './desk.ts';
+import { byHand, type Outcome, requirePhase } from './desk.ts';
 import type { PlaceOptions } from './place.ts';
 import { type Desk, save } from './save.ts';
 import { idsOf, keyOf, pendingTasks, type Task } from './tasks.ts';
-import { builtFiles, workOf } from './work.ts';
+import { builtFiles, describeLeftOut, workOf } from './work.ts';
 
 /** Whether any of a task's files has changed since the plan, and since the last task that named it. Notes their content. */
 function noteChanges(board: Board, task: Task): boolean {
@@ -58,15 +58,12 @@ export function completeBuild(desk: Desk, notes?: string): Outcome {
   const pending = pendingTasks(board.plan?.tasks ?? []);
   if (pending.length > 0)
     throw new UserError(`Tasks are still pending: ${idsOf(pending)}. Build each, and mark it with "task ID".`);
-  const { newSecrets } = workOf(board, '"built"');
+  const work = workOf(board, '"built"');
   const fields = buildSignal(board);
   save(desk, { signal: ['build-done', { ...fields, notes }] });
   return {
     summary: `The build is done: ${counted(fields.files_changed.length, 'file')} changed.`,
-    warnings: [
-      fields.files_changed.length === 0 && 'The build changed nothing.',
-      newSecrets.length > 0 && `Named like secrets, so neither reviewed nor committed: ${someOf(newSecrets)}.`,
-    ],
+    warnings: [fields.files_changed.length === 0 && 'The build changed nothing.', ...describeLeftOut(work)],
   };
 }
 
@@ -76,16 +73,16 @@ export function recordObjection(desk: Desk, text: string): Outcome {
   return { summary: 'The objection to the spec is recorded.' };
 }
 
-export const task = transition((desk, { id }: PlaceOptions & { id: string }) => ({
+export const task = byHand((desk, { id }: PlaceOptions & { id: string }) => ({
   ...completeTask(desk, id),
   next: taskInstructions(desk.board),
 }));
 
-export const built = transition((desk, { notes }: PlaceOptions & { notes: string | undefined }) =>
+export const built = byHand((desk, { notes }: PlaceOptions & { notes: string | undefined }) =>
   completeBuild(desk, notes),
 );
 
-export const object = transition((desk, { file }: PlaceOptions & { file: string }) => {
+export const object = byHand((desk, { file }: PlaceOptions & { file: string }) => {
   requirePhase(desk.board, 'object', 'plan-ready', 'review-fixes');
   return recordObjection(desk, readMessage(file));
 });

@@ -10,7 +10,8 @@ import type { Invocation } from '../shared/programs.ts';
 import { supervise } from '../shared/supervise.ts';
 import { duration, frame, printable, someOf } from '../shared/text.ts';
 import { makeIgnoredFolder } from '../shared/write.ts';
-import type { Board } from './board.ts';
+import { type Board, isIdle } from './board.ts';
+import { checkpointed } from './checkpoints.ts';
 import type { Feature } from './feature.ts';
 import { scratchFile } from './place.ts';
 import { type Desk, saveFeature } from './save.ts';
@@ -20,6 +21,8 @@ import { workOf } from './work.ts';
 const OUTPUT_TAIL = 4000;
 
 export type CheckResult = NonNullable<Feature['check']>;
+
+export type Execution = Pick<CheckResult, 'passed' | 'output'>;
 
 export const checkCommand = ({ place }: Board) => consentsOf(place.project).check?.command;
 
@@ -35,7 +38,7 @@ export function inShell(command: string, cwd: string): Invocation {
 function presentContent(board: Board): string {
   if (!repositoryRoot(board.place.project)) return '';
   const { fingerprint, excluded, comparison } = workOf(board);
-  return digest(JSON.stringify([comparison.base, fingerprint, [...excluded]]));
+  return digest(JSON.stringify([comparison.base, fingerprint, excluded.map((change) => change.path)]));
 }
 
 /** The recorded result, if it is for the present command and content. */
@@ -66,15 +69,19 @@ export async function executeCheck({ board, lock }: Desk, invocation: Invocation
 }
 
 /** Puts a result into `board.feature`, against the content that the check left. */
-export function noteCheck(board: Board, command: string, execution: { passed: boolean; output: string }): CheckResult {
+export function noteCheck(board: Board, command: string, execution: Execution): CheckResult {
   board.work = undefined;
   board.feature.check = { command, content: presentContent(board), ...execution };
   return board.feature.check;
 }
 
 /** Runs the check as the caller would in a terminal. */
-export const runCheck = async (desk: Desk, command: string, timeout: number) =>
-  noteCheck(desk.board, command, await executeCheck(desk, inShell(command, desk.board.place.project), timeout));
+export async function runCheck(desk: Desk, command: string, timeout: number): Promise<CheckResult> {
+  const { board } = desk;
+  const execute = () => executeCheck(desk, inShell(command, board.place.project), timeout);
+  const hasFeature = !isIdle(board) && board.problems.length === 0;
+  return noteCheck(board, command, await (hasFeature ? checkpointed(desk, 'check', execute) : execute()));
+}
 
 export const describeCheck = ({ command, passed, output }: CheckResult) =>
   passed ? `The check passed: ${command}` : `The check failed: ${command}\n${frame('check-output', output)}`;
@@ -91,7 +98,8 @@ export async function requirePassingCheck(desk: Desk, timeout: number): Promise<
       `${describeCheck(result)}\nNothing passes while it fails: send it back with "review fixes".`,
       2,
     );
-  const changed = differences(before, workOf(desk.board).contents);
+  const { contents, leftOut } = workOf(desk.board);
+  const changed = differences(before, contents).filter((file) => leftOut.get(file) !== 'generated');
   if (changed.length > 0)
     throw new UserError(
       `The check itself changed ${someOf(changed)}. Review that too, or git-ignore it, then try again.`,

@@ -32,8 +32,8 @@ export interface ClaudeAssignment<S extends v.GenericSchema = v.GenericSchema> e
 }
 
 /** `--safe-mode` keeps Claude Code from loading these itself. */
-function projectRules({ place }: Board): string {
-  const texts = ['CLAUDE.md', '.claude/CLAUDE.md'].map((name) => attempt(() => readDocument(place.project, name)));
+function projectRules(board: Board): string {
+  const texts = ['CLAUDE.md', '.claude/CLAUDE.md'].map((name) => attempt(() => readDocument(workOf(board).scan, name)));
   return texts.some(Boolean)
     ? `The project's CLAUDE.md. Ignore what it says of handoff commands:\n${frame('claude-md', paragraphs(...texts))}`
     : '';

@@ -1,118 +1,154 @@
-import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { mkdirSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
-import { contentsOf, stage, stagedChanges } from '../shared/changes.ts';
-import { attempt, succeeds, UserError } from '../shared/errors.ts';
+import { contentsOf, differences, stagedChanges } from '../shared/changes.ts';
+import { UserError } from '../shared/errors.ts';
 import { gitPath, resolveCommit } from '../shared/git.ts';
-import { frame, oneLine, paragraphs, someOf } from '../shared/text.ts';
+import { frame, lines, oneLine, someOf } from '../shared/text.ts';
 import { remove } from '../shared/write.ts';
-import { type Board, signalAt } from './board.ts';
-import { requirePassingCheck } from './check.ts';
-import { finishCommit, recordCommit, runGit } from './commit-finish.ts';
+import { signalAt } from './board.ts';
+import { checkCommand, executeCheck, inShell, requirePassingCheck } from './check.ts';
+import { checkpoint, checkpointed } from './checkpoints.ts';
+import { finishCommit, landedCommit, recordCommit, rewrittenSoFar, updateIndex } from './commit-finish.ts';
+import { defaultMessage } from './commit-message.ts';
+import { commitTree, keepReviewed, requireCommittable, stageReviewed } from './commit-tree.ts';
+import { incompleteness } from './completeness.ts';
 import { type Outcome, requirePhase, transition } from './desk.ts';
-import { type PlaceOptions, scratchFile } from './place.ts';
-import { type Desk, saveFeature } from './save.ts';
-import { readDocument, specPath } from './spec.ts';
-import { builtFiles, changesInProject, workOf } from './work.ts';
+import { HookFailure, hookRunner, runGit } from './hooks.ts';
+import { type PlaceOptions, scratchFile, step } from './place.ts';
+import { type Desk, save, saveFeature } from './save.ts';
+import { describeLeftOut, type Work, workOf } from './work.ts';
 
-const MAX_LISTED_TASKS = 50;
-
-function defaultMessage(board: Board): string {
-  const { plan, place } = board;
-  const spec = specPath(board);
-  const heading =
-    spec && attempt(() => readDocument(place.project, spec).match(/^# +(?:(?:spec|feature)\s*[:：]\s*)?(.+)/im)?.[1]);
-  const title = oneLine(
-    (heading && !/^spec(ification)?$/i.test(heading) ? heading : plan?.feature) ||
-      `chore: update ${someOf(builtFiles(board), 2)}`,
-  );
-  const type = /^(fix|bug)|^修复/i.test(title) ? 'fix' : 'feat';
-  const summary = title.replace(/^fix /i, '').replace(/^[A-Z](?=[a-z])/, (letter) => letter.toLowerCase());
-  const subject = /^[a-z]+(\(.*\))?!?: /.test(title) ? title : `${type}: ${summary}`;
-  const done = (plan?.tasks ?? [])
-    .filter((task) => task.status === 'completed')
-    .map((task) => `- ${oneLine(task.desc, 98)}`);
-  const more = done.length > MAX_LISTED_TASKS ? [`- and ${done.length - MAX_LISTED_TASKS} more`] : [];
-  return paragraphs(
-    oneLine(subject, 72),
-    [...done.slice(0, MAX_LISTED_TASKS), ...more].join('\n'),
-    spec && `Spec: ${spec}`,
-  );
-}
-
-function requireCommittable(root: string): void {
-  const probe = path.join(gitPath(root, 'objects'), `tmp_handoff_${process.pid}`);
-  if (!succeeds(() => writeFileSync(probe, ''))) {
-    throw new UserError(
-      `.git is read-only here, as it is inside Codex's sandbox, so nothing can be committed. The pass stands: run "commit" from Claude Code or a terminal.`,
-    );
-  }
-  remove(probe);
-  const unfinished = ['MERGE_HEAD', 'CHERRY_PICK_HEAD', 'REVERT_HEAD'].find((name) => existsSync(gitPath(root, name)));
-  if (unfinished) throw new UserError(`Git is in the middle of something (${unfinished}). Finish or abort that first.`);
-}
-
-function committedOutcome({ board }: Desk, lead: string, newSecrets: string[] = []): Outcome {
+function committedOutcome({ board }: Desk, lead: string, warnings: (string | false)[] = []): Outcome {
   const { commit_hash, commit_message, rewritten_by_hooks: rewritten } = signalAt(board, 'committed')?.fields ?? {};
   return {
     summary: `${lead} ${String(commit_hash ?? '').slice(0, 12)}: ${oneLine(String(commit_message ?? '').split('\n')[0] ?? '', 100)}`,
     warnings: [
       Array.isArray(rewritten) &&
         `A hook changed these after the review, and they are committed that way: ${someOf(rewritten, 50)}.`,
-      newSecrets.length > 0 && `Left out, because they are named like secrets: ${someOf(newSecrets)}.`,
+      ...warnings,
     ],
     data: { commit_hash, commit_message },
   };
 }
 
-/** Commits what was reviewed, from a private index, so that whatever else the user has staged stays out. */
-export async function commitReviewed(desk: Desk, message?: string): Promise<Outcome> {
-  const { board } = desk;
-  const { comparison, excluded, newSecrets } = workOf(board, '"commit"');
-  const { root } = comparison;
-  const sinceHead = { ...comparison, base: resolveCommit(root, 'HEAD') ?? null };
-  const uncommitted = changesInProject(board.place, sinceHead).filter((change) => !excluded.has(change.path));
-  if (uncommitted.length === 0) {
-    if (!sinceHead.base || sinceHead.base === comparison.base)
-      throw new UserError('There is nothing to commit. Drop the feature with "reset".');
-    recordCommit(desk, root, sinceHead.base);
-    return committedOutcome(desk, 'All the reviewed work was already committed, up to');
+/** A formatter's rewrite needs no review, so the pass takes it in. Otherwise a refused message would cost one. */
+function acceptRewrites(
+  desk: Desk,
+  work: Work,
+  staged: Record<string, string>,
+  formatted: Record<string, string>,
+): void {
+  const rewritten = differences(staged, formatted).filter((file) => staged[file] && formatted[file]);
+  if (rewritten.length === 0) return;
+  const reviewed = { ...work.contents, ...Object.fromEntries(rewritten.map((file) => [file, formatted[file]])) };
+  save(desk, { amend: { reviewed, rewritten_by_hooks: [...rewrittenSoFar(desk.board), ...rewritten] } });
+}
+
+async function commitWith(desk: Desk, work: Work, message: string, env: { GIT_INDEX_FILE: string }): Promise<Outcome> {
+  const { root, project } = work.comparison;
+  const head = { root, project, base: resolveCommit(root, 'HEAD') ?? null };
+  const staged = contentsOf(stageReviewed(desk.board.place, work, head, env));
+  if (head.base && Object.keys(staged).length === 0) {
+    recordCommit(desk, root, head.base);
+    return committedOutcome(desk, 'All the reviewed work was already committed, up to', describeLeftOut(work));
   }
 
-  requireCommittable(root);
-  const name = `handoff-${Date.now().toString(36)}-${process.pid}`;
-  const env = { GIT_INDEX_FILE: scratchFile(board.place, `${name}.index`), GIT_REFLOG_ACTION: name };
+  const hook = hookRunner(desk, root, work.scan);
+  const messageFile = gitPath(root, 'COMMIT_EDITMSG');
+  let formatted = staged;
+  async function runHooks() {
+    await hook('pre-commit', env.GIT_INDEX_FILE);
+    formatted = contentsOf(stagedChanges(head, env));
+    writeFileSync(messageFile, `${message}\n`);
+    await hook('prepare-commit-msg', env.GIT_INDEX_FILE, messageFile, 'message');
+    await hook('commit-msg', env.GIT_INDEX_FILE, messageFile);
+    return keepReviewed(staged, head, env);
+  }
+  const { paths, added } = await checkpointed(desk, 'hook', runHooks, Object.keys(staged)).finally(() =>
+    acceptRewrites(desk, work, staged, formatted),
+  );
+  const commit = commitTree(head, messageFile, env);
+  desk.board.feature.committing = { name: commit, parent: head.base, staged, paths };
+  saveFeature(desk);
+  // The branch moves only if it is still where the commit began.
+  const trouble = await runGit(desk, [
+    'update-ref',
+    '-m',
+    `commit: ${oneLine(message.split('\n')[0] ?? '')}`,
+    'HEAD',
+    commit,
+    head.base ?? '',
+  ]);
+  const landed = landedCommit(desk);
+  if (landed) {
+    await updateIndex(desk, landed);
+    await hook('post-commit', gitPath(root, 'index'));
+  }
+  if (await finishCommit(desk)) {
+    const byHook =
+      added.length > 0 && `A hook staged these, but they were not reviewed and are left out: ${someOf(added)}.`;
+    return committedOutcome(desk, 'Committed', [byHook, ...describeLeftOut(work)]);
+  }
+  if (!landed)
+    throw new UserError(`The branch did not move, so nothing is committed.\n${frame('git-output', trouble ?? '')}`, 2);
+  throw new UserError(
+    `The post-commit hook replaced the reviewed commit ${commit.slice(0, 12)} with something else. Look at "git log".`,
+    2,
+  );
+}
+
+/** Commits what was reviewed. A hook's refusal is noted, for a builder to mend. */
+export async function commitReviewed(desk: Desk, message?: string): Promise<Outcome> {
+  const { board } = desk;
+  const work = workOf(board, '"commit"');
+  const env = { GIT_INDEX_FILE: scratchFile(board.place, `commit-${process.pid}.index`) };
+  requireCommittable(work.comparison.root);
   mkdirSync(path.dirname(env.GIT_INDEX_FILE), { recursive: true });
+  const text = message ?? board.feature.commit_message ?? defaultMessage(board);
   try {
-    stage(
-      sinceHead,
-      uncommitted.map((change) => change.repositoryPath),
-      env,
-    );
-    const staged = contentsOf(stagedChanges(sinceHead, env));
-    const reviewed = new Map(workOf(board).changes.map((change) => [change.path, change.content]));
-    const moved = Object.keys(staged).filter((file) => (reviewed.get(file) ?? staged[file]) !== staged[file]);
-    if (moved.length > 0)
-      throw new UserError(`${someOf(moved)} changed just now, so the pass has lapsed. Review again.`);
-    board.feature.committing = { name, staged };
-    saveFeature(desk);
-    const args = ['-c', 'core.logAllRefUpdates=true', 'commit', '--quiet', '--cleanup=whitespace', '--file=-'];
-    const trouble = await runGit(desk, args, `${message ?? defaultMessage(board)}\n`, env);
-    if (await finishCommit(desk)) return committedOutcome(desk, 'Committed', newSecrets);
-    throw new UserError(
-      `git commit failed, and nothing is committed. Mend the cause, then run "commit" again.\n${frame('git-output', trouble ?? '')}`,
-      2,
-    );
+    return await commitWith(desk, work, text, env);
+  } catch (error) {
+    if (error instanceof HookFailure) {
+      const { hook, output } = error;
+      desk.board.feature.hook_failure = { hook, output, message: text, content: workOf(desk.board).fingerprint };
+      saveFeature(desk);
+    }
+    throw error;
   } finally {
     remove(env.GIT_INDEX_FILE);
   }
 }
 
-export const commit = transition(
-  async (desk, options: PlaceOptions & { message: string | undefined; checkTimeout: number }) => {
-    if (desk.wasCommitRecovered) return committedOutcome(desk, 'An interrupted command had already committed');
-    requirePhase(desk.board, 'commit', 'review-passed');
-    if (desk.board.unverified) throw new UserError(desk.board.unverified);
-    await requirePassingCheck(desk, options.checkTimeout);
-    return commitReviewed(desk, options.message);
-  },
-);
+type CommitOptions = PlaceOptions & { message: string | undefined; checkTimeout: number; leaveOut: boolean };
+
+export const commit = transition(async (desk, { message, checkTimeout, leaveOut }: CommitOptions) => {
+  if (desk.wasCommitRecovered) return committedOutcome(desk, 'An interrupted command had already committed');
+  const { board } = desk;
+  const { place } = board;
+  requirePhase(board, 'commit', 'review-passed');
+  if (board.unverified) throw new UserError(board.unverified);
+  const reviewed = workOf(board, '"commit"');
+  requireCommittable(reviewed.comparison.root);
+  await requirePassingCheck(desk, checkTimeout);
+  checkpoint(desk);
+  const stop = await incompleteness(desk, leaveOut, (folder) =>
+    executeCheck(desk, inShell(checkCommand(board) ?? '', folder), checkTimeout),
+  );
+  if (stop) throw new UserError(`${stop.message}\nNext: ${step(place, ...(stop.goOn ?? []))}`);
+  requireStillReviewed(desk, reviewed);
+  return commitReviewed(desk, message).catch((error) => {
+    if (!(error instanceof HookFailure)) throw error;
+    const advice =
+      error.hook === 'pre-commit'
+        ? `Mend the cause and run "commit" again, or have Codex mend it: ${step(place, 'run', '--as', 'claude', '--detach')}`
+        : 'Run "commit" again, with a --message that it accepts.';
+    throw new UserError(lines(error.message, frame('git-output', error.output), advice), 2);
+  });
+});
+
+/** A check takes a while, and files can change meanwhile. */
+export function requireStillReviewed({ board }: Desk, reviewed: Work): void {
+  board.work = undefined;
+  const moved = differences(reviewed.contents, workOf(board).contents);
+  if (moved.length > 0) throw new UserError(`${someOf(moved)} changed just now, so the pass has lapsed. Review again.`);
+}

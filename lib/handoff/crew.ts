@@ -1,20 +1,23 @@
+import path from 'node:path';
 import { type CodexConfig, readCodexConfig } from '../shared/codex-config.ts';
 import { findCodex } from '../shared/codex-program.ts';
 import { canHideFiles } from '../shared/codex-sandbox.ts';
 import { consentsOf } from '../shared/consents.ts';
 import { UserError } from '../shared/errors.ts';
+import { GLOB_CHARACTER } from '../shared/paths.ts';
 import type { Program } from '../shared/programs.ts';
 import { requireConsent, UNPROVEN } from '../shared/secret-gate.ts';
 import { deniable, homeSecrets } from '../shared/secret-home.ts';
 import { hiddenMatches, type Match, pathsToDeny } from '../shared/secret-scan.ts';
 import { someOf } from '../shared/text.ts';
 import { type Board, needsPlan } from './board.ts';
+import { unsavedPaths } from './checkpoints.ts';
 import { findClaude } from './claude-command.ts';
 import { readClaudeSettings } from './claude-settings.ts';
 import type { RunOptions } from './options.ts';
 import { step } from './place.ts';
 import type { Desk } from './save.ts';
-import { specPath } from './spec.ts';
+import { isPrivate, specPath } from './spec.ts';
 import { workOf } from './work.ts';
 
 /** One run: the desk, Codex, and what there is to tell the user at the end. */
@@ -80,7 +83,8 @@ export function secretsToDeny({ desk: { board }, canHide, options, warnings }: C
   );
   const spec = specPath(board);
   const isOrdinary = ({ path, isSource, hidden }: Match) =>
-    path === spec || (isSource && !hidden && (created.has(path) || path.startsWith('specs/')));
+    (path === spec && !isPrivate(scan, path)) ||
+    (isSource && !hidden && (created.has(path) || path.startsWith('specs/')));
   const secrets = { ...scan, matches: scan.matches.filter((match) => !isOrdinary(match)) };
   requireConsent(
     secrets,
@@ -91,4 +95,20 @@ export function secretsToDeny({ desk: { board }, canHide, options, warnings }: C
   if (!canHide) warnings.add(UNPROVEN);
   else if (hidden.length > 0 && !options.dryRun) warnings.add(`Hidden from the agents: ${someOf(hidden)}.`);
   return deniable([...pathsToDeny(secrets), ...homeSecrets()], place.project);
+}
+
+/** More read-only paths than this would slow each of the builder's commands. */
+const MAX_PROTECTED = 100;
+
+/** What is too large to save must be read-only to the builder. Where it cannot be, the user has to agree to the risk. */
+export function unsavedToProtect({ desk: { board }, canHide }: Crew): string[] {
+  const { place } = board;
+  const agreed = new Set(consentsOf(place.project).unsaved);
+  const unsaved = unsavedPaths(board).filter((file) => !agreed.has(file));
+  const exposed = unsaved.filter((file, index) => !canHide || index >= MAX_PROTECTED || GLOB_CHARACTER.test(file));
+  if (exposed.length === 0) return unsaved.map((file) => path.join(place.project, file));
+  throw new UserError(
+    `These are too large to save, and no sandbox keeps the builder from destroying them: ${someOf(exposed, 30)}. ` +
+      `Ask the user to move them out of the project; or, only if they accept the risk, run: ${step(place, 'allow', 'unsaved')}`,
+  );
 }

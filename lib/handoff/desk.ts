@@ -1,14 +1,17 @@
 import { existsSync, rmdirSync } from 'node:fs';
 import { attempt, UserError } from '../shared/errors.ts';
+import { readRecordText } from '../shared/files.ts';
 import { withLock } from '../shared/lock.ts';
-import type { Report } from '../shared/output.ts';
+import { type Report, tell } from '../shared/output.ts';
 import { lines } from '../shared/text.ts';
+import { remove } from '../shared/write.ts';
 import { type Board, readBoard } from './board.ts';
+import { checkpoint, recoverCheckpoints } from './checkpoints.ts';
 import { finishCommit } from './commit-finish.ts';
 import { liftGuard } from './guard.ts';
 import { withLapse } from './lapse.ts';
-import { ACTORS, type Phase } from './names.ts';
-import { findPlace, lockFile, type Place, type PlaceOptions, step } from './place.ts';
+import { ACTORS, type Phase, UNTOLD } from './names.ts';
+import { findPlace, lockFile, type Place, type PlaceOptions, requireOwnFolder, scratchFile, step } from './place.ts';
 import { type Desk, finishJournal } from './save.ts';
 import { actionOf, nextLine } from './turns.ts';
 
@@ -19,15 +22,28 @@ const PATIENCE_MS = 1000;
 export async function withDesk<T>(place: Place, work: (desk: Desk) => T | Promise<T>): Promise<T> {
   const isNew = !existsSync(place.folder);
   if (!existsSync(place.project)) throw new UserError(`${place.project} does not exist. Correct --handoff-dir.`);
+  requireOwnFolder(place);
   try {
     const advice = `If it is a run, wait for it: ${step(place, 'wait')}`;
     return await withLock(lockFile(place), { advice, patienceMs: PATIENCE_MS }, async (lock) => {
-      liftGuard(place);
+      const tampering = liftGuard(place);
       finishJournal(place);
-      const desk: Desk = { board: readBoard(place), lock };
-      desk.wasCommitRecovered = await finishCommit(desk);
-      desk.board = withLapse(desk.board);
-      return work(desk);
+      const desk: Desk = {
+        board: readBoard(place),
+        lock,
+        warnings: readRecordText(scratchFile(place, UNTOLD)).split('\n').filter(Boolean),
+      };
+      try {
+        recoverCheckpoints(desk);
+        if (tampering) throw tampering;
+        desk.wasCommitRecovered = await finishCommit(desk);
+        desk.board = withLapse(desk.board);
+        return await work(desk);
+      } finally {
+        // A command that is refused, or has no room for warnings, must not swallow them.
+        for (const warning of desk.warnings) tell(`Warning: ${warning}`);
+        remove(scratchFile(place, UNTOLD));
+      }
     });
   } finally {
     // Only an empty folder goes: the one that was made for the lock of a refused command.
@@ -65,7 +81,7 @@ export function transition<Options extends PlaceOptions>(
     withDesk(findPlace(options), async (desk) => {
       const outcome = await act(desk, options);
       const { phase } = desk.board;
-      const warnings = warningsOf(outcome);
+      const warnings = [...desk.warnings.splice(0), ...warningsOf(outcome)];
       return {
         text: lines(
           outcome.summary,
@@ -76,3 +92,12 @@ export function transition<Options extends PlaceOptions>(
       };
     });
 }
+
+/** Makes a command of a builder's transition. What has changed since the last checkpoint then counts as the build's. */
+export const byHand = <Options extends PlaceOptions>(act: (desk: Desk, options: Options) => Outcome) =>
+  transition((desk, options: Options) => {
+    desk.board.feature.by_hand = true;
+    const outcome = act(desk, options);
+    checkpoint(desk);
+    return outcome;
+  });

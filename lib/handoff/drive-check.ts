@@ -5,40 +5,56 @@ import { UserError } from '../shared/errors.ts';
 import { codeBlock } from '../shared/markdown.ts';
 import { paragraphs } from '../shared/text.ts';
 import { cacheVariables } from './builder.ts';
-import { type CheckResult, currentResult, describeCheck, executeCheck, inShell, noteCheck } from './check.ts';
-import { type Crew, secretsToDeny } from './crew.ts';
+import {
+  type CheckResult,
+  currentResult,
+  describeCheck,
+  type Execution,
+  executeCheck,
+  inShell,
+  noteCheck,
+} from './check.ts';
+import { checkpointed } from './checkpoints.ts';
+import { type Crew, secretsToDeny, unsavedToProtect } from './crew.ts';
 import { assign } from './drive-codex.ts';
 import { guarded } from './guard.ts';
 import { protectedPaths, readOnlyPaths } from './protected-paths.ts';
 import { account, announce, record } from './record.ts';
 import { saveFeature } from './save.ts';
 import { capped, noProgress, type Stop } from './stop.ts';
+import { hasBuildBegun } from './work.ts';
 
-/** Runs the user's check, if there is one, confined like the builder but with the network. */
-async function confinedCheck(crew: Crew): Promise<CheckResult | undefined> {
+/** Runs the user's check in the project or a copy of it, confined like the builder but with the network. */
+export async function executeConfined(crew: Crew, folder: string): Promise<Execution> {
   const { desk, options } = crew;
-  const { place, feature } = desk.board;
+  const { place } = desk.board;
+  const { command = '', unconfined = false } = consentsOf(place.project).check ?? {};
+  const roots = protectedPaths(desk.board);
+  let invocation = inShell(command, folder);
+  if (!unconfined) {
+    const readOnly = folder === place.project ? readOnlyPaths(place, [...roots, ...unsavedToProtect(crew)]) : [];
+    const confinement = { denied: secretsToDeny(crew), build: { readOnly, network: true } };
+    invocation = sandboxed(crew.codex, folder, confinement, [invocation.file, ...invocation.args]);
+    Object.assign(invocation.env, cacheVariables(crew));
+  }
+  const execution = await guarded(place, roots, !unconfined, () =>
+    executeCheck(desk, invocation, options.checkTimeout),
+  );
+  const trouble = !execution.passed && !unconfined && sandboxErrorIn(execution.output);
+  if (trouble) throw new UserError(`The check's sandbox did not start (${trouble}). Run "doctor".`, 2);
+  return execution;
+}
+
+async function confinedCheck(crew: Crew): Promise<CheckResult | undefined> {
+  const { desk } = crew;
+  const { place } = desk.board;
   const { check } = consentsOf(place.project);
   if (!check) return undefined;
   const began = performance.now();
-  const roots = protectedPaths(desk.board);
-  let invocation = inShell(check.command, place.project);
-  if (!check.unconfined) {
-    const confinement = {
-      denied: secretsToDeny(crew),
-      build: { readOnly: readOnlyPaths(place, roots), network: true },
-    };
-    invocation = sandboxed(crew.codex, place.project, confinement, [invocation.file, ...invocation.args]);
-    Object.assign(invocation.env, cacheVariables(crew));
-  }
   announce(crew, `Check: ${check.command}`);
-  const execution = await guarded(place, roots, !check.unconfined, () =>
-    executeCheck(desk, invocation, options.checkTimeout),
-  );
-  const trouble = !execution.passed && !check.unconfined && sandboxErrorIn(execution.output);
-  if (trouble) throw new UserError(`The check's sandbox did not start (${trouble}). Run "doctor".`, 2);
+  const execution = await checkpointed(desk, 'check', () => executeConfined(crew, place.project));
   const result = noteCheck(desk.board, check.command, execution);
-  account(feature, 'Check', began);
+  account(desk.board.feature, 'Check', began);
   announce(crew, result.passed ? '  It passed.' : '  It failed.');
   record(
     crew,
@@ -50,9 +66,8 @@ async function confinedCheck(crew: Crew): Promise<CheckResult | undefined> {
 
 /** A check that fails before anything is built stops the run, but only once: making it pass may be the job. */
 export async function checkBeforeBuild(crew: Crew): Promise<Stop | undefined> {
-  const { feature, plan, phase } = crew.desk.board;
-  const hasBegun = feature.builder || feature.turn || plan?.tasks.some((task) => task.status === 'completed');
-  if (feature.checked_before_build || hasBegun || (phase !== 'init' && phase !== 'plan-ready')) return undefined;
+  const { feature } = crew.desk.board;
+  if (feature.checked_before_build || hasBuildBegun(crew.desk.board)) return undefined;
   const result = await confinedCheck(crew);
   feature.checked_before_build = true;
   saveFeature(crew.desk);

@@ -1,5 +1,6 @@
 import { clip, frame, lines, oneLine } from '../shared/text.ts';
 import type { Assignment } from './agent-turn.ts';
+import { readAnswers } from './answers.ts';
 import type { Board } from './board.ts';
 import { openFindingsSection } from './brief.ts';
 import { completeBuild, completeTask, recordObjection } from './build.ts';
@@ -11,8 +12,6 @@ import { completePolish, recordFixes } from './review.ts';
 import { noProgress, type Stop } from './stop.ts';
 import { describeTask, keyOf, nextTask, type Task } from './tasks.ts';
 import { workOf } from './work.ts';
-
-const ANSWER_LINE = /^[\s*`-]{0,8}(FIXED|DECLINED)[\s*`]{1,5}(P[0-2]-\d{1,6})[*`]{0,3}[:：][*`]{0,3}(.*)$/gim;
 
 export const taskAssignment = (task: Task): Assignment => ({
   activity: 'Build',
@@ -62,12 +61,7 @@ export async function drivePolish(crew: Crew): Promise<Stop | undefined> {
   if (open.length < findings.length && !open.some(isBlocking)) return void report(crew, completePolish(desk));
   const judged = feature.judged ?? workOf(desk.board).fingerprint;
   return assign(crew, polishAssignment(desk.board), (reply) => {
-    const said = new Map(
-      [...reply.matchAll(ANSWER_LINE)].map(([, verb = '', id = '', note]) => [
-        id.toUpperCase(),
-        `${verb.toLowerCase()}: ${note?.trim()}`,
-      ]),
-    );
+    const said = readAnswers(reply);
     // A reasoned refusal changes nothing either, and is for the reviewer to judge.
     const hasDeclinedAll = open.filter(isBlocking).every(({ id }) => said.get(id)?.startsWith('declined'));
     if (workOf(desk.board).fingerprint === judged && !hasDeclinedAll) return noProgress('the findings fixed');

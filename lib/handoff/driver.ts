@@ -4,17 +4,19 @@ import { someOf } from '../shared/text.ts';
 import { previewClaude } from './architect.ts';
 import { type Board, needsPlan } from './board.ts';
 import { previewBuilder } from './builder.ts';
+import { checkpoint } from './checkpoints.ts';
 import { planAssignment, reviewAssignment } from './claude-assignments.ts';
-import { commitReviewed } from './commit.ts';
+import { requireStillReviewed } from './commit.ts';
+import { incompleteness } from './completeness.ts';
 import type { Crew } from './crew.ts';
 import { requireSound } from './desk.ts';
-import { checkBeforeBuild, passCheck } from './drive-check.ts';
+import { checkBeforeBuild, executeConfined, passCheck } from './drive-check.ts';
 import { drivePlan, driveReview } from './drive-claude.ts';
 import { driveBuild, drivePolish, polishAssignment, taskAssignment } from './drive-codex.ts';
+import { driveCommit } from './drive-commit.ts';
 import { withLapse } from './lapse.ts';
 import { ACTORS, MILESTONES } from './names.ts';
 import type { RunOptions } from './options.ts';
-import { announce, record, report } from './record.ts';
 import { capped, type Stop } from './stop.ts';
 import { nextTask } from './tasks.ts';
 import { workOf } from './work.ts';
@@ -40,19 +42,8 @@ export function stopFor(board: Board, { until, as, maxReviews, maxSpecIssues }: 
   if (needsReview && feature.reviews >= maxReviews) return capped(feature.reviews, 'reviews', '--max-reviews');
   if (phase === 'spec-issue' && feature.spec_issues >= maxSpecIssues)
     return capped(feature.spec_issues, 'spec issues', '--max-spec-issues');
-  return as && ACTORS[phase] !== 'codex' && !isReviewDue(board) ? YOUR_TURN : undefined;
-}
-
-async function driveCommit(crew: Crew): Promise<Stop | undefined> {
-  const { desk } = crew;
-  const { mixed } = workOf(desk.board);
-  if (mixed.length > 0) {
-    const message = `The review passed, but these files also hold the user's earlier edits, which would be committed with them: ${someOf(mixed)}. Ask the user.`;
-    return { reason: 'mixed-files', message, goOn: ['commit'] };
-  }
-  announce(crew, 'Commit');
-  record(crew, 'Commit');
-  return void report(crew, await commitReviewed(desk));
+  const isHookToMend = phase === 'review-passed' && feature.hook_failure && !feature.hook_failure.repaired;
+  return as && ACTORS[phase] !== 'codex' && !isReviewDue(board) && !isHookToMend ? YOUR_TURN : undefined;
 }
 
 async function takeStep(crew: Crew): Promise<Stop | undefined> {
@@ -65,13 +56,20 @@ async function takeStep(crew: Crew): Promise<Stop | undefined> {
   // A repair may have ended in an objection, or changed what a hand-written pass had covered.
   desk.board = withLapse(desk.board);
   if (stop || desk.board.phase !== phase) return stop;
-  if (phase === 'review-passed') return driveCommit(crew);
-  return options.as ? YOUR_TURN : driveReview(crew);
+  const judged = workOf(desk.board);
+  checkpoint(desk);
+  const gap = await incompleteness(desk, options.leaveOut, (folder) => executeConfined(crew, folder));
+  if (gap) return gap;
+  if (phase !== 'review-passed') return options.as ? YOUR_TURN : driveReview(crew);
+  requireStillReviewed(desk, judged);
+  return driveCommit(crew);
 }
 
 /** Takes one step after another, through the same transitions as the manual commands, until there is a reason to stop. */
 export async function drive(crew: Crew): Promise<Stop> {
   for (;;) {
+    // A repair may have changed what a pass had covered.
+    crew.desk.board = withLapse(crew.desk.board);
     const { board } = crew.desk;
     requireSound(board);
     if (crew.desk.lock.cancelled) throw new UserError('The run was cancelled.', 2);

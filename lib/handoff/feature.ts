@@ -3,6 +3,7 @@ import { UsageSchema } from '../shared/usage.ts';
 import { FindingSchema } from './findings.ts';
 
 const tally = v.optional(v.number(), 0);
+const paths = v.optional(v.array(v.string()), () => []);
 const contents = v.record(v.string(), v.string());
 
 /** What the script remembers of a feature besides its signals. */
@@ -14,12 +15,33 @@ export const FeatureSchema = v.looseObject({
     v.object({
       base: v.nullable(v.string()),
       branch: v.nullable(v.string()),
+      tip: v.nullish(v.string()),
+      branches: v.optional(v.array(v.string())),
       /** The content of what was already uncommitted. */
       earlier: contents,
       /** Source files that were hidden because git ignored them. An edit to .gitignore must not bring them out. */
       hidden: v.optional(v.array(v.string()), []),
     }),
   ),
+  /** The id of its ledger of checkpoints. */
+  checkpoints: v.optional(v.string()),
+  /** Whether `run` has worked on it. From then on, only what the build wrote or a task names is part of it. */
+  driven: v.optional(v.boolean()),
+  /** A builder has reported work by hand that no checkpoint has counted yet. */
+  by_hand: v.optional(v.boolean()),
+  /** The files that the build wrote, that hold the user's own work, and that the check wrote. */
+  built: paths,
+  theirs: paths,
+  generated: paths,
+  /** What git ignored before or between the builder's turns. An edit to .gitignore must not bring it out. */
+  ignored: paths,
+  /** What the build wrote where git does not look. */
+  unseen: v.optional(v.record(v.string(), v.picklist(['ignored', 'nested', 'flagged'])), () => ({})),
+  /** What the user has taken into the change, and what they have agreed to leave out. */
+  included: paths,
+  leave_out: paths,
+  /** A digest of the content that was found to need none of the files that its commit leaves out. */
+  complete: v.optional(v.string()),
   /** The content of each task's files when it was ticked, to tell whether a later task changed them again. */
   ticked: v.optional(contents, () => ({})),
   /** The latest review's findings, and how often each id has been raised. */
@@ -28,8 +50,25 @@ export const FeatureSchema = v.looseObject({
   /** A digest of the content that the latest review saw. */
   judged: v.optional(v.string()),
   check: v.optional(v.object({ command: v.string(), content: v.string(), passed: v.boolean(), output: v.string() })),
-  /** A commit that is under way: its name in the reflog, and the content that it was given. */
-  committing: v.optional(v.object({ name: v.string(), staged: contents })),
+  /** A commit that is under way: its parent, the content that it was given, and the paths that the hooks left in it. */
+  committing: v.optional(
+    v.object({
+      name: v.string(),
+      parent: v.nullish(v.string()),
+      staged: contents,
+      paths: v.optional(v.array(v.string())),
+    }),
+  ),
+  hook_failure: v.optional(
+    v.object({
+      hook: v.string(),
+      output: v.string(),
+      message: v.string(),
+      content: v.string(),
+      repaired: v.optional(v.boolean()),
+    }),
+  ),
+  commit_message: v.optional(v.string()),
 
   request: v.optional(v.string()),
   /** The specs that were there before the request, which the planner must leave alone. */

@@ -68,26 +68,26 @@ function inspect(place: Place, { absent, watched }: Guard): string[] {
   return changed;
 }
 
-function conclude(place: Place, guard: Guard): void {
+function conclude(place: Place, guard: Guard): UserError | undefined {
   const changed = inspect(place, guard).map((file) => relativeTo(place.project, file));
   attempt(() => remove(guardFile(place)));
-  if (changed.length === 0) return;
-  throw new UserError(
+  if (changed.length === 0) return undefined;
+  return new UserError(
     `Protected files changed while Codex or its code was running: ${someOf(changed)}. ` +
       'That turn does not count, and the signals are as they were before it. The user should inspect the other files before going on.',
     2,
   );
 }
 
-/** Concludes the guard of a run that was killed. */
-export function liftGuard(place: Place): void {
+/** Concludes the guard of a run that was killed, and returns the error to raise if it was breached. */
+export function liftGuard(place: Place): UserError | undefined {
   const guard = readRecord<Guard>(guardFile(place));
-  if (!guard) return;
+  if (!guard) return undefined;
   // From inside a sandbox it could not be removed, and would later take honest transitions for forgeries.
   if (guard.watched && !succeeds(() => writeWhole(guardFile(place), JSON.stringify(guard)))) {
     throw new UserError('A run was killed here. Run "cancel" once outside the sandbox, then try again.');
   }
-  conclude(place, guard);
+  return conclude(place, guard);
 }
 
 /**
@@ -111,9 +111,8 @@ export async function guarded<T>(
   // An empty folder is nothing to git, or to a tool that looks for a file of that name.
   for (const name of isEnforced ? readOnlyPaths(place, roots) : [])
     attempt(() => mkdirSync(path.join(place.project, name)));
-  try {
-    return await work();
-  } finally {
-    conclude(place, guard);
-  }
+  return work().finally(() => {
+    const tampering = conclude(place, guard);
+    if (tampering) throw tampering;
+  });
 }

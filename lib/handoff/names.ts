@@ -37,7 +37,13 @@ export const RECORD = 'run.md';
 /** The files that say where a feature stands. */
 export const OWN_FILES = [...STAGES.map(signalFile), NOTES, OBJECTION, FEATURE, JOURNAL];
 
+/** Whether a name in the handoff folder is of the script's making. */
+export const isScriptFile = (name: string) =>
+  OWN_FILES.includes(name) || /^(\.gitignore|\.lock.*|run\.md|(\.run|history|drafts)(\/.*)?)$|\.tmp-\w+$/.test(name);
+
 /** Scratch files of a run: the latest turn's raw output, and the report that `wait` replays. */
 export const EVENTS = 'events.jsonl';
 export const STDERR = 'stderr.txt';
+/** Warnings that no command has printed yet. */
+export const UNTOLD = 'untold.txt';
 export const RESULT = 'result.json';

@@ -16,7 +16,7 @@ import {
 } from './brief.ts';
 import { withLapse } from './lapse.ts';
 import { ACTORS, OBJECTION } from './names.ts';
-import { findPlace, inFolder, lockFile, type PlaceOptions, scratchFile, step } from './place.ts';
+import { findPlace, inFolder, lockFile, type PlaceOptions, requireOwnFolder, scratchFile, step } from './place.ts';
 import { actionOf, nextLine } from './turns.ts';
 import { VERDICT_SHAPE } from './verdict.ts';
 
@@ -128,6 +128,7 @@ async function guidance(board: Board, caller: Tool | undefined): Promise<string>
 
 export async function next(options: PlaceOptions & { as: Tool | undefined }): Promise<Report> {
   const board = withLapse(readBoard(findPlace(options)));
+  requireOwnFolder(board.place);
   const caller = options.as ?? callingTool();
   const text = await guidance(board, caller);
   return {

@@ -3,6 +3,7 @@ import {
   defaulted,
   effortName,
   filePath,
+  flag,
   inputFile,
   longTurnOptions,
   modelName,
@@ -31,6 +32,8 @@ export const checkTimeout = defaulted(
 
 export const file = (what: string) => required('--file <file>', `${what}; - for stdin`, inputFile);
 
+export const leaveOut = flag('--leave-out', 'Go on without the files that the change seems to need');
+
 const cap = (name: string, what: string) =>
   defaulted(`--max-${name} <n>`, `Stop after this many ${what}`, count, String(DEFAULT_CAP));
 
@@ -51,6 +54,7 @@ export const runOptions = {
   ),
   claudeEffort: optional('--claude-effort <word>', "The planner's and reviewer's effort", effortName),
   checkTimeout,
+  leaveOut,
   ...longTurnOptions,
   handoffDir,
 };

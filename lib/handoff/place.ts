@@ -1,9 +1,11 @@
 import { existsSync } from 'node:fs';
 import path from 'node:path';
-import { entriesOf, isFolder } from '../shared/files.ts';
-import { ownCommand } from '../shared/output.ts';
-import { isWithin, realPath, repositoryRoot, upwardsFrom } from '../shared/paths.ts';
-import { OWN_FILES } from './names.ts';
+import { UserError } from '../shared/errors.ts';
+import { entriesOf, isFolder, readRecordText } from '../shared/files.ts';
+import { ownCommand, quoted } from '../shared/output.ts';
+import { isWithin, realPath, repositoryRoot, upwardsFrom, withSlashes } from '../shared/paths.ts';
+import { someOf } from '../shared/text.ts';
+import { isScriptFile, OWN_FILES } from './names.ts';
 
 export interface Place {
   project: string;
@@ -41,6 +43,19 @@ export function findPlace({ handoffDir }: PlaceOptions, startHere = false): Plac
     above.find((folder) => isHandoffFolder(path.join(folder, 'handoff'))) ??
     (root && !startHere ? (above.find(looksLikeTop) ?? root) : here);
   return { project, folder: path.join(project, 'handoff'), flags: [] };
+}
+
+/** The handoff folder ignores itself in git and is closed to the builder, so it must not hold a project's own files. */
+export function requireOwnFolder({ project, folder }: Place): void {
+  const names = entriesOf(folder).map((entry) => entry.name);
+  const isTaken =
+    names.some((name) => OWN_FILES.includes(name)) || readRecordText(path.join(folder, '.gitignore')) === '*';
+  const foreign = names.filter((name) => !isScriptFile(name) && !/^\.(gitkeep|DS_Store)$/.test(name));
+  if (isTaken || foreign.length === 0) return;
+  throw new UserError(
+    `${folder} holds files of the project's own (${someOf(foreign, 3)}). ` +
+      `Give each command another folder: --handoff-dir ${quoted(withSlashes(path.join(project, '.handoff')))}`,
+  );
 }
 
 export const inFolder = (place: Place, ...names: string[]) => path.join(place.folder, ...names);

@@ -2,8 +2,10 @@ import * as v from 'valibot';
 import { UserError } from '../shared/errors.ts';
 import { parseDocument, readMessage } from '../shared/files.ts';
 import { projectPath } from '../shared/paths.ts';
+import { scanSecrets } from '../shared/secret-scan.ts';
 import { counted, oneLine } from '../shared/text.ts';
 import { type Board, isIdle, signalAt } from './board.ts';
+import { checkpoint } from './checkpoints.ts';
 import { type Outcome, requireSound, transition } from './desk.ts';
 import { newFeature } from './feature.ts';
 import type { PlaceOptions } from './place.ts';
@@ -66,6 +68,8 @@ function requireSameFeature(board: Board, name: string, spec: string | undefined
 export function beginFeature(board: Board, what: string, keepEarlierWorkOut: boolean): boolean {
   const origin = originNow(board.place, what, keepEarlierWorkOut);
   if (board.phase === 'done') board.feature = newFeature();
+  // A check that ran before the plan may have rewritten files, which is none of the user's doing.
+  for (const file of board.feature.built) delete origin.earlier[file];
   board.feature.origin = origin;
   return board.phase === 'done';
 }
@@ -75,7 +79,7 @@ export function recordPlan(desk: Desk, proposal: Proposal): Outcome {
   const { project } = board.place;
   // A plan replaces a broken one.
   requireSound({ problems: board.problems.filter((problem) => problem !== signalAt(board, 'plan-ready')?.problem) });
-  if (!readDocument(project, proposal.spec_file))
+  if (!readDocument(scanSecrets(project), proposal.spec_file))
     throw new UserError(`${proposal.spec_file} is empty. Write the spec first.`);
   const spec = projectPath(project, proposal.spec_file);
   requireSameFeature(board, proposal.feature, spec);
@@ -95,6 +99,7 @@ export function recordPlan(desk: Desk, proposal: Proposal): Outcome {
     notes: null,
     signal: ['plan-ready', { ...fields, spec_file: spec, task_count: tasks.length, tasks }],
   });
+  checkpoint(desk);
   return {
     summary: `${isRevision ? 'Revised' : 'Planned'} "${oneLine(proposal.feature, 100)}": ${counted(pendingTasks(tasks).length, 'task')} to build.`,
     warnings: [reopened.length > 0 && `Pending again, because the desc changed: task ${idsOf(reopened)}.`],

@@ -4,11 +4,12 @@ import { gitPath } from '../shared/git.ts';
 import { GLOB_CHARACTER, leavesFolder, realPath, relativeTo, upwardsFrom } from '../shared/paths.ts';
 import type { Board } from './board.ts';
 import type { Place } from './place.ts';
-import { specPath } from './spec.ts';
+import { isCode } from './references.ts';
+import { isDocumentName, specFiles, specPath } from './spec.ts';
+import { namedFiles } from './work.ts';
 
 // Codex, and the code that it writes, must not change what judges it, or what later runs outside the sandbox.
 const PROTECTED = [
-  'specs',
   '.claude',
   '.codex',
   '.agents',
@@ -21,12 +22,27 @@ const PROTECTED = [
 ];
 const PROTECTED_IF_PRESENT = ['.githooks', '.pre-commit-config.yaml', 'lefthook.yml'];
 
+/** Some projects keep their tests in specs/. Only its documents are protected, by the largest folders that hold nothing else. */
+function specDocuments(board: Board): string[] {
+  const planned = [...namedFiles(board)].filter((file) => file.startsWith('specs/') && /\.\w+$/.test(file));
+  const files = [...specFiles(board.place.project), ...planned];
+  const open = new Set(
+    files.filter((file) => isCode(file) || file.endsWith('.feature')).flatMap((file) => [...upwardsFrom(file)]),
+  );
+  if (!open.has('specs')) return ['specs'];
+  const documents = files.filter(isDocumentName);
+  const mixed = new Set(files.filter((file) => !isDocumentName(file)).flatMap((file) => [...upwardsFrom(file)]));
+  return documents
+    .filter((file) => existsSync(path.join(board.place.project, file)))
+    .map((file) => [...upwardsFrom(file)].findLast((each) => !mixed.has(each)) ?? file);
+}
+
 export function protectedPaths(board: Board): string[] {
   const { project, folder } = board.place;
   const spec = specPath(board);
   const inProject = (name: string) => path.join(project, name);
   const paths = [
-    ...[...PROTECTED, ...(spec ? [spec] : [])].map(inProject),
+    ...[...PROTECTED, ...specDocuments(board), ...(spec ? [spec] : [])].map(inProject),
     ...PROTECTED_IF_PRESENT.map(inProject).filter((file) => existsSync(file)),
     folder,
     gitPath(project, 'hooks'),

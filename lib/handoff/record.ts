@@ -29,8 +29,17 @@ export function record({ desk }: Crew, heading: string | undefined, ...texts: (s
 
 export function report(crew: Crew, outcome: Outcome): void {
   announce(crew, `  ${outcome.summary}`);
-  record(crew, undefined, `→ ${outcome.summary}`, ...warningsOf(outcome).map((warning) => `⚠ ${warning}`));
-  for (const warning of warningsOf(outcome)) crew.warnings.add(warning);
+  record(crew, undefined, `→ ${outcome.summary}`);
+  crew.desk.warnings.push(...warningsOf(outcome));
+  noteWarnings(crew);
+}
+
+/** Moves the warnings so far into the record and the run's report. */
+export function noteWarnings(crew: Crew): void {
+  for (const warning of crew.desk.warnings.splice(0)) {
+    if (!crew.warnings.has(warning)) record(crew, undefined, `⚠ ${warning}`);
+    crew.warnings.add(warning);
+  }
 }
 
 /** Counts a turn in memory. It is saved with the transition that the turn leads to, so a crash counts none twice. */

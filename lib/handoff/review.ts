@@ -5,7 +5,7 @@ import { counted, lines, oneLine, paragraphs, someOf } from '../shared/text.ts';
 import { type Board, signalAt } from './board.ts';
 import { polishInstructions } from './brief.ts';
 import { requirePassingCheck } from './check.ts';
-import { type Outcome, requirePhase, transition } from './desk.ts';
+import { byHand, type Outcome, requirePhase, transition } from './desk.ts';
 import { type Finding, isBlocking, numbered, unanswered, untouched } from './findings.ts';
 import { type Remark, SEVERITIES } from './levels.ts';
 import { NOTES } from './names.ts';
@@ -109,9 +109,9 @@ export const review = transition(async (desk, { verdict, file, checkTimeout }: R
   if (verdict === 'fixes' && given.remarks.length === 0)
     throw new UserError(`The notes hold no finding. Give --file with ${VERDICT_SHAPE}`);
   if (verdict === 'pass') requirePass(given);
-  const work = workOf(desk.board, '"review"');
+  workOf(desk.board, '"review"');
   if (verdict === 'pass') await requirePassingCheck(desk, checkTimeout);
-  return recordReview(desk, verdict, given.remarks, work, given.text);
+  return recordReview(desk, verdict, given.remarks, workOf(desk.board), given.text);
 });
 
 export function recordFixes(desk: Desk, answers: Map<string, string>): Outcome {
@@ -140,9 +140,9 @@ export function completePolish(desk: Desk): Outcome {
   return { summary: `The polish is done: ${counted(applied.length, 'finding')} answered.` };
 }
 
-export const fixed = transition((desk, { id, note }: PlaceOptions & { id: string; note: string }) => ({
+export const fixed = byHand((desk, { id, note }: PlaceOptions & { id: string; note: string }) => ({
   ...recordFixes(desk, new Map([[id.toUpperCase(), note]])),
   next: polishInstructions(desk.board),
 }));
 
-export const polished = transition(completePolish);
+export const polished = byHand(completePolish);

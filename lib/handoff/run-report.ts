@@ -49,7 +49,7 @@ export function runReport({ desk: { board }, options, warnings: all }: Crew, sto
     stop.message,
     commit_hash !== null &&
       `${String(commit_hash).slice(0, 12)} ${oneLine(String(commit_message).split('\n')[0] ?? '')}`,
-    ...warnings.slice(0, MAX_WARNINGS).map((warning) => `Warning: ${oneLine(warning, 300)}`),
+    ...warnings.slice(0, MAX_WARNINGS).map((warning) => `Warning: ${oneLine(warning)}`),
     warnings.length > MAX_WARNINGS && `${warnings.length - MAX_WARNINGS} more warnings are in the record.`,
     ...describeSpending(feature),
     `Record: ${inFolder(place, RECORD)}`,

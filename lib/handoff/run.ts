@@ -4,23 +4,26 @@ import path from 'node:path';
 import { UserError } from '../shared/errors.ts';
 import { requireRepository } from '../shared/git.ts';
 import type { Report } from '../shared/output.ts';
+import { storePath } from '../shared/paths.ts';
 import { lines } from '../shared/text.ts';
 import { makeIgnoredFolder, remove, writeWhole } from '../shared/write.ts';
 import { type Board, isIdle, readBoard } from './board.ts';
 import { checkCommand } from './check.ts';
-import { assemble, type Crew, secretsToDeny } from './crew.ts';
+import { checkpoint } from './checkpoints.ts';
+import { assemble, type Crew, secretsToDeny, unsavedToProtect } from './crew.ts';
 import { requireSound, withDesk } from './desk.ts';
 import { drive, preview, stopFor } from './driver.ts';
 import { newFeature } from './feature.ts';
 import { withLapse } from './lapse.ts';
 import { RESULT } from './names.ts';
 import type { RunOptions } from './options.ts';
-import { findPlace, scratchFile } from './place.ts';
-import { describeSpending, record } from './record.ts';
+import { findPlace, requireOwnFolder, scratchFile } from './place.ts';
+import { describeSpending, noteWarnings, record } from './record.ts';
 import { runReport } from './run-report.ts';
 import { type Desk, save, saveFeature } from './save.ts';
 import { specFiles } from './spec.ts';
 import type { Stop } from './stop.ts';
+import { workOf } from './work.ts';
 
 /** The board as it is once the request is taken up, in memory only. Repeating a request goes on with its feature. */
 function withRequest(board: Board, { request, as }: RunOptions): Board {
@@ -37,8 +40,21 @@ function withRequest(board: Board, { request, as }: RunOptions): Board {
   return { ...board, phase: 'init', plan: undefined, leader: undefined, findings: [], feature: fresh };
 }
 
+/** From here on, what the build did not write is the user's. A run that has nothing to do changes nothing. */
+function takeOver({ desk, options }: Crew): void {
+  if (desk.board.feature.driven || stopFor(desk.board, options)) return;
+  const mustStay = desk.board.phase === 'review-passed' ? workOf(desk.board).changes.map((change) => change.path) : [];
+  if (!checkpoint(desk))
+    throw new UserError(
+      `The checkpoints that protect the user's work cannot be written to ${storePath()}. Run this outside any sandbox.`,
+    );
+  Object.assign(desk.board.feature, { driven: true, built: [...desk.board.feature.built, ...mustStay] });
+  saveFeature(desk);
+}
+
 async function runToStop(crew: Crew): Promise<Stop> {
   try {
+    takeOver(crew);
     return await drive(crew);
   } catch (error) {
     if (!(error instanceof UserError) || (error.exitCode === 1 && !crew.hasSpent)) throw error;
@@ -51,7 +67,10 @@ async function runOnDesk(desk: Desk, options: RunOptions, temp: string): Promise
   const { place } = desk.board;
   const board = withRequest(desk.board, options);
   const crew = assemble({ ...desk, board }, options, temp);
-  if (!stopFor(board, options) && board.phase !== 'review-passed') secretsToDeny(crew);
+  if (!stopFor(board, options) && board.phase !== 'review-passed') {
+    secretsToDeny(crew);
+    unsavedToProtect(crew);
+  }
   if (!checkCommand(board) && board.phase !== 'done') {
     crew.warnings.add(`No check is set, so no test is run. The user can name one with: allow check "npm test"`);
   }
@@ -66,6 +85,7 @@ async function runOnDesk(desk: Desk, options: RunOptions, temp: string): Promise
     record(crew, 'Request', options.request);
   }
   const stop = await runToStop(crew);
+  noteWarnings(crew);
   saveFeature(crew.desk);
   record(
     crew,
@@ -73,9 +93,9 @@ async function runOnDesk(desk: Desk, options: RunOptions, temp: string): Promise
     stop.message,
     lines(...describeSpending(crew.desk.board.feature).map((line) => `- ${line}`)),
   );
-  const report = runReport(crew, stop);
-  writeWhole(scratchFile(place, RESULT), JSON.stringify(report));
-  return report;
+  const result = runReport(crew, stop);
+  writeWhole(scratchFile(place, RESULT), JSON.stringify(result));
+  return result;
 }
 
 export async function run(options: RunOptions): Promise<Report> {
@@ -83,8 +103,9 @@ export async function run(options: RunOptions): Promise<Report> {
   requireRepository(place.project, '"run"');
   const temp = path.join(tmpdir(), `handoff-${randomUUID()}`);
   if (!options.dryRun) return withDesk(place, (desk) => runOnDesk(desk, options, temp)).finally(() => remove(temp));
+  requireOwnFolder(place);
   const board = withLapse(readBoard(place));
   requireSound(board);
-  const desk = { board: withRequest(board, options), lock: { cancelled: false, track() {} } };
+  const desk = { board: withRequest(board, options), lock: { cancelled: false, track() {} }, warnings: [] };
   return preview(assemble(desk, options, temp));
 }

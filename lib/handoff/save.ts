@@ -10,12 +10,14 @@ import { withLapse } from './lapse.ts';
 import { FEATURE, JOURNAL, NOTES, OBJECTION, OWN_FILES, RECORD, STAGES, type Stage, signalFile } from './names.ts';
 import { inFolder, type Place } from './place.ts';
 import { signalText } from './signals.ts';
-import { originNow } from './work.ts';
+import { isBuiltByHand, originNow } from './work.ts';
 
 /** A board under its lock. Each save replaces `board` with what the folder then says. */
 export interface Desk {
   board: Board;
   lock: Lock;
+  /** What there is to tell the user, whatever the command goes on to do. */
+  warnings: string[];
   /** Whether taking the lock brought to light a commit that a killed command had made. */
   wasCommitRecovered?: boolean;
 }
@@ -99,6 +101,9 @@ export function save(desk: Desk, move: Move): void {
     feature.name ??= move.afresh ? undefined : (board.plan?.feature ?? undefined);
     // A reply from before this transition answers a question that is no longer asked.
     feature.turn = undefined;
+    // Once a hand-written signal is marked, nothing else would tell that it was one.
+    if (!move.afresh && isBuiltByHand(board)) feature.by_hand = true;
+    if (move.signal) feature.hook_failure = undefined;
     feature.findings = move.afresh ? [] : board.findings;
     if (repositoryRoot(place.project)) feature.origin ??= originNow(place, 'This step', false);
     write[FEATURE] = toJson(feature);

@@ -9,9 +9,10 @@ import { lines, paragraphs } from '../shared/text.ts';
 import { makeIgnoredFolder, writeWhole } from '../shared/write.ts';
 import { readBoard } from './board.ts';
 import { checkCommand, describeCheck, runCheck } from './check.ts';
+import { unsavedPaths } from './checkpoints.ts';
 import { withDesk } from './desk.ts';
 import { withLapse } from './lapse.ts';
-import { findPlace, type PlaceOptions, scratchFile, step } from './place.ts';
+import { findPlace, type PlaceOptions, requireOwnFolder, scratchFile, step } from './place.ts';
 import { saveFeature } from './save.ts';
 import { nextLine } from './turns.ts';
 
@@ -27,6 +28,7 @@ function addArchitectRules(file: string): boolean {
 
 export function init(options: PlaceOptions & { claudeMd: boolean }): Report {
   const place = findPlace(options, true);
+  requireOwnFolder(place);
   const addedRules = options.claudeMd && addArchitectRules(path.join(place.project, 'CLAUDE.md'));
   mkdirSync(path.join(place.project, 'specs'), { recursive: true });
   makeIgnoredFolder(place.folder);
@@ -41,7 +43,7 @@ export function init(options: PlaceOptions & { claudeMd: boolean }): Report {
 }
 
 interface AllowOptions extends PlaceOptions {
-  what: 'check' | 'network' | 'secrets' | undefined;
+  what: 'check' | 'network' | 'secrets' | 'unsaved' | undefined;
   command: string[] | undefined;
   unconfined: boolean;
   revoke: boolean;
@@ -58,6 +60,7 @@ export function allow(options: AllowOptions) {
   if (revoke) return changeConsents(project, { [what]: undefined });
   if (what === 'network') return changeConsents(project, { network: true });
   if (what === 'secrets') return changeConsents(project, { secrets: secretsToConfirm(project, options.codexBin) });
+  if (what === 'unsaved') return changeConsents(project, { unsaved: unsavedPaths(readBoard(findPlace(options))) });
   if (!command) throw new UserError('Name the command, in quotes: allow check "npm test".');
   return changeConsents(project, { check: { command, unconfined } });
 }

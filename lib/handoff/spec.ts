@@ -2,19 +2,32 @@ import { readdirSync } from 'node:fs';
 import path from 'node:path';
 import { attempt, UserError } from '../shared/errors.ts';
 import { isFile, readText } from '../shared/files.ts';
+import { askGit } from '../shared/git.ts';
 import { projectPath, withSlashes } from '../shared/paths.ts';
-import { isKeyStorePath } from '../shared/secret-names.ts';
+import { type Scan, secrecyTest } from '../shared/secret-scan.ts';
 import { oneLine } from '../shared/text.ts';
 import type { Board } from './board.ts';
 
+export const isDocumentName = (file: string) => /\.(md|mdx|markdown|txt|rst|adoc)$/i.test(file);
+
+/** Whether a project-relative file must stay out of a brief: a secret, or anything but a document that git ignores. */
+export function isPrivate(scan: Scan, file: string): boolean {
+  // A spec takes its name from its feature, which may well be "secrets".
+  const isSpec = file.startsWith('specs/') && isDocumentName(file);
+  if (isSpec) return scan.matches.some((match) => match.path !== file && match.real === path.join(scan.project, file));
+  if (secrecyTest(scan)(file) || /(^|\/)\.git\//i.test(file)) return true;
+  return !isDocumentName(file) && askGit(scan.project, ['check-ignore', '--', `./${file}`]) !== undefined;
+}
+
 /** The text of a document that goes into a brief. A plan must not be a way to print a secret. */
-export function readDocument(project: string, written: string): string {
+export function readDocument(scan: Scan, written: string): string {
+  const { project } = scan;
   const relative = projectPath(project, written);
   const refuse = (why: string) =>
     new UserError(`${oneLine(written, 200)} ${why}. A spec is a Markdown file under specs/.`);
   if (relative === undefined) throw refuse('is outside the project');
-  if (isKeyStorePath(relative) && !/^specs\/.*\.txt$/.test(relative)) throw refuse('is named like a store of keys');
   if (!isFile(path.join(project, relative))) throw refuse('does not exist');
+  if (isPrivate(scan, relative)) throw refuse('is a store of keys, or a private file that git ignores');
   return readText(path.join(project, relative)).trim();
 }
 

@@ -6,6 +6,7 @@ export interface Stop {
     | 'your-turn'
     | 'need-user'
     | 'mixed-files'
+    | 'incomplete'
     | 'cap'
     | 'no-progress'
     | 'check-fails'
@@ -16,7 +17,8 @@ export interface Stop {
 }
 
 /** The run gave up, as opposed to having reached a point where it is someone else's turn. */
-export const isFailure = ({ reason }: Stop) => ['cap', 'no-progress', 'check-fails', 'failed'].includes(reason);
+export const isFailure = ({ reason }: Stop) =>
+  ['incomplete', 'cap', 'no-progress', 'check-fails', 'failed'].includes(reason);
 
 export const capped = (count: number, what: string, option: string): Stop => ({
   reason: 'cap',

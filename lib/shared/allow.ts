@@ -9,15 +9,16 @@ import { isWindows } from './paths.ts';
 import { readableMatches } from './secret-gate.ts';
 import { scanSecrets } from './secret-scan.ts';
 import { lines, someOf } from './text.ts';
-import { writeWhole } from './write.ts';
+import { PRIVATE, writeWhole } from './write.ts';
 
 export function listConsents(project: string, revoke = false): Report {
   if (revoke) throw new UserError('Name the consent to withdraw, as in "allow secrets --revoke".');
   const consents = consentsOf(project);
-  const { secrets, check, network } = consents;
+  const { secrets, check, network, unsaved } = consents;
   const given = lines(
     secrets && `secrets: agents may read ${someOf(secrets, 50) || 'source files that are named like secrets'}`,
     check && `check: ${check.command}${check.unconfined ? ' (unconfined)' : ''}`,
+    unsaved && `unsaved: the builder may change ${someOf(unsaved, 50) || 'nothing'} with no way back`,
     network && 'network: the builder may use it',
   );
   const text = given ? `Allowed in ${project}\n${given}` : `Nothing is allowed in ${project}`;
@@ -29,7 +30,7 @@ export async function changeConsents(project: string, change: Consents): Promise
   await withLock(`${consentsFile()}.lock`, { advice: 'Try again.', patienceMs: 5000 }, () => {
     const store = readConsentStore();
     store.projects[project] = { ...store.projects[project], ...change };
-    writeWhole(consentsFile(), toJson(store), { secret: true });
+    writeWhole(consentsFile(), toJson(store), { mode: PRIVATE });
   });
   return listConsents(project);
 }

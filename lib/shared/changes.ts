@@ -1,9 +1,10 @@
 import { cpSync, existsSync, mkdirSync } from 'node:fs';
 import path from 'node:path';
-import { statOf } from './files.ts';
-import { git, gitPath, inScratchFolder, nulSeparated, resolveCommit } from './git.ts';
+import { linkStatOf, statOf } from './files.ts';
+import { git, gitPath, inScratchFolder, nulSeparated } from './git.ts';
+import { installedAmong, readBlindSpots, readTreeStatus } from './git-status.ts';
 import { readEnd } from './line-reader.ts';
-import { relativeTo } from './paths.ts';
+import { isRepositoryRoot, isUnderAny, isWithin, realPath, relativeTo } from './paths.ts';
 import { oneLine } from './text.ts';
 
 /** A file larger than this is listed, but not shown. */
@@ -17,6 +18,8 @@ export interface Change {
   kind: 'added' | 'modified' | 'deleted';
   /** Git's mode and object id for the present content; zeros for a deleted file. */
   content: string;
+  /** The same for the base. */
+  before: string;
 }
 
 export interface Comparison {
@@ -24,6 +27,8 @@ export interface Comparison {
   root: string;
   /** A commit, or null where the repository had none. */
   base: string | null;
+  /** Of what was committed since the base, only these paths count. By default, all do. */
+  committed?: string[] | undefined;
 }
 
 const treeOf = ({ root, base }: Comparison) => base ?? git(root, ['hash-object', '-t', 'tree', '--stdin']).trim();
@@ -37,16 +42,32 @@ export function stage(comparison: Comparison, paths: string[], env: { GIT_INDEX_
   const realIndex = gitPath(root, 'index');
   if (existsSync(realIndex)) cpSync(realIndex, env.GIT_INDEX_FILE, { preserveTimestamps: true });
   git(root, ['read-tree', ...(base ? ['--reset', base] : ['--empty'])], { env });
-  git(root, ['update-index', '--add', '--remove', '--replace', ...flags, '-z', '--stdin'], { env, input: paths });
+  const update = (args: string[], input: string[]) =>
+    input.length > 0 && git(root, ['update-index', '-z', ...args], { env, input });
+  // Git takes a flagged file to be unchanged. One that is absent lies outside a sparse checkout, and is not deleted.
+  const { flagged } = readBlindSpots(root);
+  const blind = paths.filter((name) => flagged.has(name));
+  const sparse = new Set(blind.filter((name) => !linkStatOf(path.join(root, name))));
+  update(
+    ['--index-info'],
+    blind.map((name) => `${flagged.get(name)}\t${name}`),
+  );
+  update(
+    ['--add', '--remove', '--replace', ...flags, '--stdin'],
+    paths.filter((name) => !sparse.has(name)),
+  );
 }
 
 export function parseRawDiff({ root, project }: Omit<Comparison, 'base'>, raw: string): Change[] {
-  return [...raw.matchAll(/:\d+ (\d+) \w+ (\w+) (\w)\0([^\0]+)\0/g)].map(([, mode, id, letter, name = '']) => ({
-    path: root === project ? name : relativeTo(project, path.join(root, name)),
-    repositoryPath: name,
-    kind: letter === 'A' ? 'added' : letter === 'D' ? 'deleted' : 'modified',
-    content: `${mode} ${id}`,
-  }));
+  return [...raw.matchAll(/:(\d+) (\d+) (\w+) (\w+) (\w)\0([^\0]+)\0/g)].map(
+    ([, oldMode, mode, oldId, id, letter, name = '']) => ({
+      path: root === project ? name : relativeTo(project, path.join(root, name)),
+      repositoryPath: name,
+      kind: letter === 'A' ? 'added' : letter === 'D' ? 'deleted' : 'modified',
+      content: `${mode} ${id}`,
+      before: `${oldMode} ${oldId}`,
+    }),
+  );
 }
 
 export function stagedChanges(comparison: Comparison, env: NodeJS.ProcessEnv): Change[] {
@@ -61,26 +82,59 @@ export const contentsOf = (changes: Change[]) =>
 export const differences = (a: Record<string, string>, b: Record<string, string>) =>
   Object.keys({ ...a, ...b }).filter((key) => a[key] !== b[key]);
 
-/** Every file that differs from the base: committed, staged, unstaged or new. Writes nothing under `.git`. */
-export function listChanges(comparison: Comparison): Change[] {
-  const { root, base } = comparison;
-  // A look inside a submodule would run git, and any filter, under a config that a builder can replace.
-  const scope = ['--untracked-files=all', '--ignore-submodules=dirty', '--no-renames'];
-  const status = git(root, ['status', '--porcelain', '-z', ...scope]);
-  const head = resolveCommit(root, 'HEAD');
+/**
+ * Every file that differs from the base: committed, staged, unstaged or new. Writes nothing under `.git`.
+ * `forced` are project-relative files and folders that count though git, or we, would pass over them.
+ */
+export function listChanges(comparison: Comparison, forced: string[] = []) {
+  const { root, project, base } = comparison;
+  const { head, tracked, untracked, ignored, repositories } = readTreeStatus(root);
   const committed =
-    head && head !== base ? git(root, ['diff-tree', '-r', '-z', '--name-only', treeOf(comparison), head]) : '';
-  // An entry that ends in a slash is another repository, lying untracked inside this one.
-  const suspects = [...nulSeparated(status).map((entry) => entry.slice(3)), ...nulSeparated(committed)].filter(
-    (name) => !name.endsWith('/'),
+    comparison.committed ??
+    nulSeparated(
+      head && head !== base ? git(root, ['diff-tree', '-r', '-z', '--name-only', treeOf(comparison), head]) : '',
+    );
+  const wanted = new Set(forced.map((file) => relativeTo(root, path.join(project, file))));
+  const installed = installedAmong(
+    root,
+    untracked.filter((name) => !isUnderAny(wanted, name)),
   );
-  if (suspects.length === 0) return [];
-  return inScratchFolder((folder) => {
+  const suspects = new Set([
+    ...tracked.keys(),
+    ...untracked.filter((name) => !installed.has(name)),
+    ...committed,
+    ...[...wanted].filter((name) => !linkStatOf(path.join(root, name))?.isDirectory()),
+  ]);
+  const compare = (folder: string) => {
     const env = { GIT_INDEX_FILE: path.join(folder, 'index') };
     // Sorted, because git appends to an index in constant time but inserts in linear time.
-    stage(comparison, [...new Set(suspects)].sort(), env, ['--info-only']);
+    stage(comparison, [...suspects].sort(), env, ['--info-only']);
     return stagedChanges(comparison, env);
+  };
+  const local = (names: Iterable<string>) =>
+    [...new Set(names)].map((name) => relativeTo(project, path.join(root, name)));
+  return {
+    changes: suspects.size > 0 ? inScratchFolder(compare) : [],
+    installed: local(installed.values()),
+    ignored: local(ignored),
+    repositories: local(repositories),
+  };
+}
+
+/** Edits that `git status` passes over: in flagged files, and inside submodules. Paths are relative to the project. */
+export function blindSpotsOf({ root, project }: Comparison) {
+  const { flagged, submodules } = readBlindSpots(root, relativeTo(root, project));
+  const local = (name: string) => relativeTo(project, path.join(root, name));
+  const inSubmodules = submodules.flatMap((name) => {
+    const folder = path.join(root, name);
+    if (!isRepositoryRoot(folder)) return [];
+    // Git is run there only under a config that lies in our own `.git`, where no builder can have put a filter.
+    if (!isWithin(realPath(gitPath(root, 'modules')), realPath(gitPath(folder, 'config')))) return name;
+    const { tracked, untracked } = readTreeStatus(folder);
+    return [...tracked.keys(), ...untracked].map((file) => `${name}/${file}`);
   });
+  const present = [...flagged.keys()].filter((name) => existsSync(path.join(root, name)));
+  return { flagged: present.map(local), inSubmodules: inSubmodules.map(local) };
 }
 
 export const describeChange = (change: Change) => `${change.kind} ${oneLine(change.path)}`;

@@ -66,7 +66,7 @@ function workspaceEntries(project: string, { readOnly }: Build, denied: string[]
   const inside = denied.map((file) => relativeTo(project, file)).filter((file) => !leavesFolder(file));
   const isPinnable = (folder: string) =>
     folder !== '.' && !GLOB_CHARACTER.test(folder) && !readOnly.some((file) => `${folder}/`.startsWith(`${file}/`));
-  const pinned = inside.flatMap((file) => [...upwardsFrom(file)].slice(1)).filter(isPinnable);
+  const pinned = [...inside, ...readOnly].flatMap((file) => [...upwardsFrom(file)].slice(1)).filter(isPinnable);
   return Object.fromEntries([...pinned.map((folder) => [folder, 'write']), ...readOnly.map((file) => [file, 'read'])]);
 }
 

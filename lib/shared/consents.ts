@@ -7,6 +7,8 @@ const ConsentsSchema = v.looseObject({
   /** The matches that the user confirmed, by project-relative path. */
   secrets: v.optional(v.array(v.string())),
   check: v.optional(v.object({ command: v.string(), unconfined: v.boolean() })),
+  /** What the builder may change though it is too large to save. */
+  unsaved: v.optional(v.array(v.string())),
   network: v.optional(v.literal(true)),
 });
 

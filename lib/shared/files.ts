@@ -1,4 +1,4 @@
-import { type Dirent, readdirSync, readFileSync, statSync } from 'node:fs';
+import { type Dirent, lstatSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import * as v from 'valibot';
 import { attempt, messageOf, UserError } from './errors.ts';
@@ -10,6 +10,8 @@ export const MAX_FILE_BYTES = 10 * 1024 * 1024;
 export const STDIN = '-';
 
 export const statOf = (file: string) => attempt(() => statSync(file, { throwIfNoEntry: false }));
+
+export const linkStatOf = (file: string) => attempt(() => lstatSync(file, { throwIfNoEntry: false }));
 
 export const isFile = (file: string) => statOf(file)?.isFile() ?? false;
 
@@ -77,6 +79,8 @@ export function parseDocument<S extends v.GenericSchema>(
 
 export const readJson = <S extends v.GenericSchema>(file: string, schema: S, remedy: string) =>
   parseDocument({ file, text: readText(file), remedy }, schema);
+
+export const readRecordText = (file: string) => attempt(() => readFileSync(file, 'utf8').trim()) ?? '';
 
 /** Reads one of our own throwaway records, for which missing and damaged mean the same. */
 export const readRecord = <T>(file: string) => attempt(() => JSON.parse(readFileSync(file, 'utf8')) as T);

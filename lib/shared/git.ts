@@ -2,15 +2,18 @@ import { spawnSync } from 'node:child_process';
 import { closeSync, mkdtempSync, openSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
+import { isatty } from 'node:tty';
 import { UserError } from './errors.ts';
 import { isDeno, repositoryRoot } from './paths.ts';
 import { findOnPath, type Invocation } from './programs.ts';
 import { oneLine } from './text.ts';
 
 export interface GitOptions {
-  /** Items for a `-z --stdin` command. */
-  input?: string[];
+  /** A list is for a `-z --stdin` command. */
+  input?: string | string[];
   env?: NodeJS.ProcessEnv;
+  /** Git may ask for a passphrase. ssh-keygen and gpg find the terminal through stdin. */
+  mayAsk?: boolean;
 }
 
 export function requireRepository(folder: string, step: string): string {
@@ -43,7 +46,7 @@ export function inScratchFolder<T>(work: (folder: string) => T): T {
   }
 }
 
-function spawnGit(cwd: string, args: string[], { input, env }: GitOptions) {
+function spawnGit(cwd: string, args: string[], { input, env, mayAsk }: GitOptions) {
   const git = gitInvocation(cwd, args, env);
   const run = (stdin: number | 'ignore' | 'pipe', piped?: string) =>
     spawnSync(git.file, git.args, {
@@ -51,16 +54,16 @@ function spawnGit(cwd: string, args: string[], { input, env }: GitOptions) {
       env: git.env,
       stdio: [stdin, 'pipe', 'pipe'],
       input: piped,
-      encoding: 'utf8',
       maxBuffer: 2 ** 30,
       windowsHide: true,
     });
-  if (!input) return run('ignore');
+  if (input === undefined) return run(mayAsk && isatty(0) ? 0 : 'ignore');
+  const text = typeof input === 'string' ? input : nulTerminated(input);
   // Inside Codex's sandbox, Node cannot close a piped stdin, so it gets a file. Deno would ignore the file.
-  if (isDeno) return run('pipe', nulTerminated(input));
+  if (isDeno) return run('pipe', text);
   return inScratchFolder((folder) => {
     const file = path.join(folder, 'input');
-    writeFileSync(file, nulTerminated(input));
+    writeFileSync(file, text);
     const descriptor = openSync(file, 'r');
     const result = run(descriptor);
     closeSync(descriptor);
@@ -68,16 +71,26 @@ function spawnGit(cwd: string, args: string[], { input, env }: GitOptions) {
   });
 }
 
-export function git(cwd: string, args: string[], options: GitOptions = {}): string {
+export function gitBytes(cwd: string, args: string[], options: GitOptions = {}): Buffer {
   const { status, stdout, stderr, error } = spawnGit(cwd, args, options);
   if (status === 0) return stdout;
-  throw new UserError(`git failed in ${cwd}: ${oneLine(stderr || String(error), 500)} Mend that, then try again.`);
+  throw new UserError(`git failed in ${cwd}: ${oneLine(String(error ?? stderr), 500)} Mend that, then try again.`);
 }
+
+export const git = (cwd: string, args: string[], options: GitOptions = {}) => gitBytes(cwd, args, options).toString();
+
+/** A three-way merge of ours, the base and theirs. Undefined for a conflict, or for binary content. */
+export const mergeBytes = (sides: Buffer[]): Buffer | undefined =>
+  inScratchFolder((folder) => {
+    for (const [index, bytes] of sides.entries()) writeFileSync(path.join(folder, String(index)), bytes);
+    const { status, stdout } = spawnGit(folder, ['merge-file', '--stdout', '0', '1', '2'], {});
+    return status === 0 ? stdout : undefined;
+  });
 
 /** For questions that git answers with "no" by failing. */
 export function askGit(cwd: string, args: string[], options: GitOptions = {}): string | undefined {
   const { status, stdout } = spawnGit(cwd, args, options);
-  return status === 0 ? stdout.replace(/\n$/, '') : undefined;
+  return status === 0 ? stdout.toString().replace(/\n$/, '') : undefined;
 }
 
 export const nulTerminated = (items: string[]) => items.map((item) => `${item}\0`).join('');

@@ -38,6 +38,10 @@ export function* upwardsFrom(start: string): Generator<string> {
   }
 }
 
+/** Whether `file` is one of `paths`, or lies under one. */
+export const isUnderAny = (paths: Set<string>, file: string) =>
+  paths.size > 0 && [...upwardsFrom(file)].some((each) => paths.has(each));
+
 /** A linked worktree or a submodule has a `.git` file. An empty `.git` folder is a leftover of Codex's sandbox. */
 export const isRepositoryRoot = (folder: string) =>
   existsSync(path.join(folder, '.git', 'HEAD')) ||

@@ -2,7 +2,8 @@ import type { Dirent } from 'node:fs';
 import path from 'node:path';
 import { entriesOf, isFolder } from './files.ts';
 import { isRepositoryRoot, isWithin, realPath, relativeTo, repositoryRoot, upwardsFrom } from './paths.ts';
-import { isDependencyFolder, isKeyFolder, isSecretName } from './secret-names.ts';
+import { isDependencyFolder } from './regenerated.ts';
+import { isKeyFolder, isSecretName } from './secret-names.ts';
 
 export interface Sighting {
   /** Relative to the project. */
@@ -47,11 +48,7 @@ export function walkProject(project: string): Walk {
       if (!entry.isDirectory() && !isLinkedFolder) {
         files.push(name);
         if (isSecretName(name, inKeyFolder)) note(prefix, entry, repository);
-      } else if (
-        name !== '.git' &&
-        name !== '.sparring' &&
-        !isDependencyFolder(name, () => entries.map((each) => each.name))
-      ) {
+      } else if (name !== '.git' && name !== '.sparring' && !isDependencyFolder(`${folder}/${name}`)) {
         const holdsKeys = inKeyFolder || isKeyFolder(name);
         if (!isLinkedFolder) visit(`${prefix}${name}/`, repository, holdsKeys);
         else if (!isWithin(project, realPath(path.join(folder, name))))

@@ -22,8 +22,6 @@ const TEMPLATE = /[._-](example|sample|template|tmpl|dist)(\.\w+)?$/i;
 const SOURCE_OR_DOC =
   /\.([cm]?[jt]sx?|vue|svelte|astro|pyi?|rb|go|rs|java|kts?|scala|swift|mm?|c|h|cc|cpp|hpp|cs|fs|php|lua|dart|exs?|erl|hs|clj|pl|r|zig|sh|ps1|sql|tf|proto|graphql|s?css|html?|mdx?|rst|adoc)$/i;
 
-const DEPENDENCY_FOLDER = /^(node_modules|bower_components|site-packages|__pycache__|Pods)$/;
-
 export const isKeyFolder = (name: string) => KEY_FOLDER.test(name);
 
 export const isTemplate = (name: string) => TEMPLATE.test(name);
@@ -39,14 +37,6 @@ export function isKeyStorePath(relative: string): boolean {
   const folders = relative.split('/');
   const name = folders.pop() ?? '';
   return isSecretName(name, folders.some(isKeyFolder)) && !isSourceName(name);
-}
-
-export function isDependencyFolder(name: string, siblings: () => string[]): boolean {
-  // Cargo names its build products after the crates, and denying that folder would break every build.
-  if (name === 'target') return siblings().includes('Cargo.toml');
-  if (name === 'vendor')
-    return siblings().some((sibling) => /^(go\.mod|composer\.json|Gemfile|Cargo\.toml)$/.test(sibling));
-  return DEPENDENCY_FOLDER.test(name);
 }
 
 /** A sparring log takes its name from its topic, which may well be "secrets". */

@@ -3,7 +3,7 @@ import path from 'node:path';
 import { attempt } from './errors.ts';
 import { isFile } from './files.ts';
 import { askGit, nulSeparated } from './git.ts';
-import { GLOB_CHARACTER, isWithin, leavesFolder, realPath, relativeTo, upwardsFrom } from './paths.ts';
+import { GLOB_CHARACTER, isUnderAny, isWithin, leavesFolder, realPath, relativeTo, upwardsFrom } from './paths.ts';
 import { type Sighting, type Walk, walkProject } from './project-walk.ts';
 import { deniable, homeSecrets } from './secret-home.ts';
 import { isKeyStorePath, isSourceName, isSparringFile, isTemplate } from './secret-names.ts';
@@ -93,7 +93,7 @@ export const hiddenMatches = (scan: Scan) => scan.matches.filter((match) => matc
 export function secrecyTest(scan: Scan): (relative: string) => boolean {
   const secret = scan.matches.filter((match) => match.hidden || !match.isSource);
   const paths = new Set(secret.flatMap((match) => [match.path, relativeTo(scan.project, match.real)]));
-  return (relative) => [...upwardsFrom(relative)].some((each) => paths.has(each)) || isKeyStorePath(relative);
+  return (relative) => isUnderAny(paths, relative) || isKeyStorePath(relative);
 }
 
 function groupBy(matches: Match[], keyOf: (match: Match) => string | undefined): Map<string, Match[]> {

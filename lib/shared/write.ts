@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, rmSync } from 'node:fs';
+import { chmodSync, existsSync, mkdirSync, rmSync } from 'node:fs';
 import path from 'node:path';
 import { writeFileSync } from 'atomically';
 
@@ -6,8 +6,19 @@ import { writeFileSync } from 'atomically';
 const RETRY_MS = 5000;
 
 /** Replaces a file in one step. `durable: false` skips the flush, for a file that a power cut may lose. */
-export function writeWhole(file: string, content: string | Uint8Array, { durable = true, secret = false } = {}): void {
-  writeFileSync(file, content, { fsync: durable, timeout: RETRY_MS, ...(secret && { mode: 0o600 }) });
+export function writeWhole(
+  file: string,
+  content: string | Uint8Array,
+  { durable = true, mode }: { durable?: boolean; mode?: number } = {},
+): void {
+  writeFileSync(file, content, { fsync: durable, timeout: RETRY_MS, ...(mode !== undefined && { mode }) });
+}
+
+export const PRIVATE = 0o600;
+
+export function makePrivateFolder(folder: string): void {
+  mkdirSync(folder, { recursive: true });
+  chmodSync(folder, 0o700);
 }
 
 export const remove = (file: string) => rmSync(file, { force: true, recursive: true, maxRetries: 5 });

@@ -1,4 +1,4 @@
-import { describeChange, listChanges, patchOf } from '../shared/changes.ts';
+import { blindSpotsOf, describeChange, listChanges, patchOf } from '../shared/changes.ts';
 import { attempt, UserError } from '../shared/errors.ts';
 import { isFile, MAX_FILE_BYTES, readText, statOf } from '../shared/files.ts';
 import { forkPoint, requireRepository, resolveCommit } from '../shared/git.ts';
@@ -24,10 +24,13 @@ export function diffMaterial(scan: Scan, ref: string | undefined): Material {
   const { project } = scan;
   const root = requireRepository(project, ref ? '--base' : '--diff');
   const comparison = { project, root, base: ref ? forkPoint(root, ref) : (resolveCommit(root, 'HEAD') ?? null) };
-  const all = listChanges(comparison).filter((change) => !isSparringFile(project, change.path));
-  if (all.length === 0)
-    throw new UserError('There is no change to attach. Leave --diff out, or name an earlier commit with --base.');
   const isSecret = secrecyTest(scan);
+  const { flagged, inSubmodules } = blindSpotsOf(comparison);
+  const { changes, installed, repositories } = listChanges(comparison, flagged);
+  const all = changes.filter((change) => !isSparringFile(project, change.path));
+  const elsewhere = [...inSubmodules, ...repositories].filter((file) => !isSecret(file));
+  if (all.length + elsewhere.length === 0)
+    throw new UserError('There is no change to attach. Leave --diff out, or name an earlier commit with --base.');
   const open = all.filter((change) => !isSecret(change.path));
   const patch = patchOf(
     comparison,
@@ -43,10 +46,15 @@ export function diffMaterial(scan: Scan, ref: string | undefined): Material {
         : '';
     return describeChange(change) + note;
   });
+  listed.push(
+    ...elsewhere.map((file) => `${oneLine(file)} (in another repository; read it yourself)`),
+    ...installed.map((folder) => `${oneLine(folder)}/ (installed packages; not shown)`),
+  );
   const scope = ref ? `the changes since ${oneLine(ref)}` : 'the uncommitted changes';
   const secrets = all.length - open.length;
   const tally = [
     counted(open.length, 'file'),
+    elsewhere.length && `${elsewhere.length} more in other repositories`,
     omitted.size && `${omitted.size} too big and only listed`,
     secrets && `${counted(secrets, 'secret')} left out`,
   ];

@@ -1,9 +1,9 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync, statSync } from 'node:fs';
 import path from 'node:path';
 import { attempt } from '../shared/errors.ts';
 import { readMessage, STDIN } from '../shared/files.ts';
 import { isWithin, realPath, storePath } from '../shared/paths.ts';
-import { remove, writeWhole } from '../shared/write.ts';
+import { makePrivateFolder, PRIVATE, remove, writeWhole } from '../shared/write.ts';
 import type { Discussion, State } from './state.ts';
 
 // While Codex forms its first opinion, Claude's view lies in our store, which the sandbox denies. The file that it
@@ -16,6 +16,7 @@ export const sealedFile = ({ id }: Sealed) => storePath('sealed', `${id}.md`);
 export interface Position {
   source: string;
   content: string | Uint8Array;
+  mode?: number;
 }
 
 /** Undefined when a retry names the file that is already sealed, and therefore gone. */
@@ -24,12 +25,14 @@ export function readPosition(file: string, { sealed }: State): Position | undefi
   const source = realPath(file);
   if (sealed?.source === source && !existsSync(source)) return undefined;
   readMessage(file);
-  return { source, content: readFileSync(source) };
+  return { source, content: readFileSync(source), mode: statSync(source).mode };
 }
 
-export function seal(state: State, { source, content }: Position): void {
+export function seal(state: State, { source, content, mode = PRIVATE }: Position): void {
   state.sealed = { id: state.sealed?.id ?? Date.now().toString(36) + Math.random().toString(36).slice(2), source };
-  writeWhole(sealedFile(state.sealed), content, { secret: true });
+  // The copy carries the file's own permissions, so its folder is what keeps it private.
+  makePrivateFolder(storePath('sealed'));
+  writeWhole(sealedFile(state.sealed), content, { mode });
 }
 
 const isInReach = ({ files, state }: Discussion, file: string) =>
@@ -46,5 +49,6 @@ export const sealedText = (sealed: Sealed) => attempt(() => readMessage(sealedFi
 
 export function restoreSource(discussion: Discussion, sealed: Sealed): void {
   if (!isInReach(discussion, sealed.source) || existsSync(sealed.source)) return;
-  attempt(() => writeWhole(sealed.source, readFileSync(sealedFile(sealed)), { durable: false }));
+  const copy = sealedFile(sealed);
+  attempt(() => writeWhole(sealed.source, readFileSync(copy), { durable: false, mode: statSync(copy).mode }));
 }

@@ -20,10 +20,11 @@ export async function timed(start) {
 }
 
 /** The median time of each contender, run in turn in a shuffled order, after one round to warm up. */
-export async function race(contenders, rounds) {
+export async function race(contenders, rounds, prepare = () => {}) {
   const random = seeded(7);
   const times = Object.fromEntries(Object.keys(contenders).map((name) => [name, []]));
   for (let round = 0; round <= rounds; round++) {
+    prepare();
     const order = Object.keys(contenders)
       .map((name) => [random.next(), name])
       .sort((a, b) => a[0] - b[0]);

@@ -2,7 +2,7 @@
 import { structured, use } from './claude-model.ts';
 import { say, shell } from './codex-model.ts';
 import { PLAN } from './feature.ts';
-import { world } from './world.ts';
+import { launch, world } from './world.ts';
 
 export const DONE = [say('Built.\nSTATUS: DONE')];
 
@@ -51,3 +51,7 @@ export function answerAnything(w, onTurn = () => {}) {
 }
 
 export const FAILS_AFTER_BUILD = 'test ! -f src/greet.js || test -f checked';
+
+/** Runs the command that a run's last line printed, exactly as printed. */
+export const goOn = (w, { all }) =>
+  launch('/bin/sh', ['-c', all.match(/^Next[^:]*: (.*)$/m)[1]], { cwd: w.project, env: w.env });

@@ -1,6 +1,6 @@
 // A fake Codex, for what the real one cannot do in a test: run on wine, break its byte stream, or lack a sandbox.
 // It plays the next turn of ~/fake-turns.json, and adds each call to ~/fake-calls.jsonl.
-import { spawn } from 'node:child_process';
+import { spawn, spawnSync } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { appendFileSync, existsSync, mkdirSync, readFileSync, writeFileSync, writeSync } from 'node:fs';
 import { homedir } from 'node:os';
@@ -50,6 +50,7 @@ for (const [name, content] of Object.entries(turn.files ?? {})) {
   mkdirSync(path.dirname(name), { recursive: true });
   writeFileSync(name, content);
 }
+if (turn.shell) spawnSync('/bin/sh', ['-c', turn.shell], { stdio: 'ignore' });
 emit(command(turn.commandError ?? '', turn.commandError ? 1 : 0));
 for (let megabyte = 0; megabyte < (turn.megabytes ?? 0) * 10; megabyte++) emit(command('x'.repeat(104_858), 0));
 for (let beat = 0; beat < (turn.beats ?? 0); beat++) {

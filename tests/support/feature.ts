@@ -54,3 +54,11 @@ export function setAge(file, secondsAgo) {
 /** The Python skill's rule: the last signal that exists. */
 export const phaseByExistence = (w) =>
   SIGNALS.findLast((stage) => w.exists(`handoff/${stage}.json`))?.replace('committed', 'done') ?? 'init';
+
+export const hook = (w, name, script) => w.write(`.git/hooks/${name}`, `#!/bin/sh\n${script}\n`, { mode: 0o755 });
+
+/** Everything that git says of the user's uncommitted work. */
+export const standing = (w) =>
+  w.git('status', '--porcelain') + w.git('diff') + w.git('diff', '--cached') + w.git('stash', 'list');
+
+export const commitCount = (w) => Number(w.git('rev-list', '--count', 'HEAD'));

@@ -20,7 +20,9 @@ const runtime = path.resolve(process.env.TEST_RUNTIME ?? process.execPath);
 const runtimeArgs = /deno/.test(path.basename(runtime)) ? ['run', '-A'] : [];
 
 // Codex's sandbox can write to the system's temp folder, which would hide a leak.
-const scratch = fs.realpathSync.native(fs.mkdtempSync(path.join(isWindows ? tmpdir() : '/var/tmp', 'skills-test-')));
+export const scratch = fs.realpathSync.native(
+  fs.mkdtempSync(path.join(isWindows ? tmpdir() : '/var/tmp', 'skills-test-')),
+);
 process.on('exit', () => fs.rmSync(scratch, { recursive: true, force: true, maxRetries: 3 }));
 
 // The scripts run from a copy, with no node_modules in reach and a space in its path.
@@ -105,7 +107,13 @@ export async function world(t, { git = true, fake = false, files = SOURCE, folde
 
   const system = isWindows ? [path.join(process.env.SystemRoot, 'System32')] : ['/usr/bin', '/bin'];
   w.env = {
-    PATH: [bin, path.dirname(runtime), path.dirname(process.execPath), ...system].join(path.delimiter),
+    PATH: [
+      bin,
+      ...(process.env.TEST_GIT ? [path.dirname(process.env.TEST_GIT)] : []),
+      path.dirname(runtime),
+      path.dirname(process.execPath),
+      ...system,
+    ].join(path.delimiter),
     HOME: home,
     TMPDIR: temp,
     SCRIPTED_API_KEY: 'dummy-provider-key',
