@@ -53,7 +53,7 @@ function notices(metafile) {
   return `${['The script in this folder includes these libraries.', ...sections].join(`\n\n${'-'.repeat(79)}\n\n`)}\n`;
 }
 
-/** Lets `install` tell its own files from the user's. The digest is the one in lib/shared/digest.ts. */
+/** Lets `install` tell its own files from the user's. The digest is the one in lib/base/digest.ts. */
 function manifest(folder) {
   const files = readdirSync(folder, { recursive: true })
     .map((name) => name.replaceAll('\\', '/'))

@@ -1,5 +1,4 @@
-import { checkTimeout, file, handoffDir, leaveOut, runOptions } from './lib/handoff/options.ts';
-import { command, main } from './lib/shared/cli.ts';
+import { command, main } from './lib/cli/main.ts';
 import {
   codexBin,
   filePath,
@@ -13,7 +12,8 @@ import {
   revoke,
   several,
   text,
-} from './lib/shared/options.ts';
+} from './lib/cli/options.ts';
+import { checkTimeout, file, handoffDir, leaveOut, runOptions } from './lib/handoff/run/options.ts';
 
 await main({
   name: 'handoff',
@@ -24,7 +24,7 @@ await main({
       summary: 'Say which phase it is and whose turn (the default command)',
       examples: ['--plain'],
       options: { plain: flag('-p, --plain', 'Print the phase alone'), handoffDir },
-      run: async (options) => (await import('./lib/handoff/status.ts')).status(options),
+      run: async (options) => (await import('./lib/handoff/commands/status.ts')).status(options),
     }),
     command({
       name: 'next',
@@ -33,7 +33,7 @@ await main({
         as: optional('--as <tool>', 'claude or codex (default: from the environment)', oneOf(['claude', 'codex'])),
         handoffDir,
       },
-      run: async (options) => (await import('./lib/handoff/next.ts')).next(options),
+      run: async (options) => (await import('./lib/handoff/commands/next.ts')).next(options),
     }),
     command({
       name: 'run',
@@ -42,33 +42,33 @@ await main({
       options: runOptions,
       run: async (options) =>
         options.detach && !options.dryRun
-          ? (await import('./lib/handoff/wait.ts')).runInBackground(options)
-          : (await import('./lib/handoff/run.ts')).run(options),
+          ? (await import('./lib/handoff/commands/wait.ts')).runInBackground(options)
+          : (await import('./lib/handoff/commands/run.ts')).run(options),
     }),
     command({
       name: 'wait',
       summary: 'Wait for a detached run, and print what it would have',
       options: { maxWait, handoffDir },
-      run: async (options) => (await import('./lib/handoff/wait.ts')).wait(options),
+      run: async (options) => (await import('./lib/handoff/commands/wait.ts')).wait(options),
     }),
     command({
       name: 'cancel',
       summary: 'Stop the run; finished tasks are kept',
       options: { handoffDir },
-      run: async (options) => (await import('./lib/handoff/wait.ts')).cancel(options),
+      run: async (options) => (await import('./lib/handoff/commands/wait.ts')).cancel(options),
     }),
     command({
       name: 'plan',
       summary: 'Claude: record the plan, or revise it',
       examples: ['--file plan.json'],
       options: { file: file('JSON with feature, spec_file and tasks'), handoffDir },
-      run: async (options) => (await import('./lib/handoff/plan.ts')).plan(options),
+      run: async (options) => (await import('./lib/handoff/moves/plan.ts')).plan(options),
     }),
     command({
       name: 'task',
       summary: 'Codex: mark a task completed',
       options: { id: required('<id>', "The task's id", text), handoffDir },
-      run: async (options) => (await import('./lib/handoff/build.ts')).task(options),
+      run: async (options) => (await import('./lib/handoff/moves/build.ts')).task(options),
     }),
     command({
       name: 'built',
@@ -77,13 +77,13 @@ await main({
         notes: optional('--notes <text>', 'For the record; the reviewer does not see them', text),
         handoffDir,
       },
-      run: async (options) => (await import('./lib/handoff/build.ts')).built(options),
+      run: async (options) => (await import('./lib/handoff/moves/build.ts')).built(options),
     }),
     command({
       name: 'object',
       summary: 'Codex: object to the spec',
       options: { file: file('What is wrong with the spec'), handoffDir },
-      run: async (options) => (await import('./lib/handoff/build.ts')).object(options),
+      run: async (options) => (await import('./lib/handoff/moves/build.ts')).object(options),
     }),
     command({
       name: 'review',
@@ -99,7 +99,7 @@ await main({
         checkTimeout,
         handoffDir,
       },
-      run: async (options) => (await import('./lib/handoff/review.ts')).review(options),
+      run: async (options) => (await import('./lib/handoff/moves/review.ts')).review(options),
     }),
     command({
       name: 'fixed',
@@ -110,13 +110,13 @@ await main({
         note: required('--note <text>', 'What you changed, or why you did not', text),
         handoffDir,
       },
-      run: async (options) => (await import('./lib/handoff/review.ts')).fixed(options),
+      run: async (options) => (await import('./lib/handoff/moves/review.ts')).fixed(options),
     }),
     command({
       name: 'polished',
       summary: 'Codex: hand the fixes to the reviewer',
       options: { handoffDir },
-      run: async (options) => (await import('./lib/handoff/review.ts')).polished(options),
+      run: async (options) => (await import('./lib/handoff/moves/review.ts')).polished(options),
     }),
     command({
       name: 'commit',
@@ -127,13 +127,13 @@ await main({
         checkTimeout,
         handoffDir,
       },
-      run: async (options) => (await import('./lib/handoff/commit.ts')).commit(options),
+      run: async (options) => (await import('./lib/handoff/moves/commit/commit.ts')).commit(options),
     }),
     command({
       name: 'check',
       summary: "Run the project's check, and record the result",
       options: { checkTimeout, handoffDir },
-      run: async (options) => (await import('./lib/handoff/setup.ts')).check(options),
+      run: async (options) => (await import('./lib/handoff/commands/setup.ts')).check(options),
     }),
     command({
       name: 'jump',
@@ -150,25 +150,25 @@ await main({
         ),
         handoffDir,
       },
-      run: async (options) => (await import('./lib/handoff/shortcuts.ts')).jump(options),
+      run: async (options) => (await import('./lib/handoff/moves/shortcuts.ts')).jump(options),
     }),
     command({
       name: 'undo',
       summary: "Drop the unfinished feature: take back the build's changes, and keep the user's",
       options: { handoffDir },
-      run: async (options) => (await import('./lib/handoff/undo.ts')).undo(options),
+      run: async (options) => (await import('./lib/handoff/moves/undo.ts')).undo(options),
     }),
     command({
       name: 'reset',
       summary: "Archive the feature's signals; touches no code",
       options: { handoffDir },
-      run: async (options) => (await import('./lib/handoff/shortcuts.ts')).reset(options),
+      run: async (options) => (await import('./lib/handoff/moves/shortcuts.ts')).reset(options),
     }),
     command({
       name: 'init',
       summary: 'Make specs/ and handoff/ here',
       options: { claudeMd: flag('--claude-md', "Add the architect's rules to the project's CLAUDE.md"), handoffDir },
-      run: async (options) => (await import('./lib/handoff/setup.ts')).init(options),
+      run: async (options) => (await import('./lib/handoff/commands/setup.ts')).init(options),
     }),
     command({
       name: 'allow',
@@ -186,20 +186,20 @@ await main({
         codexBin,
         handoffDir,
       },
-      run: async (options) => (await import('./lib/handoff/setup.ts')).allow(options),
+      run: async (options) => (await import('./lib/handoff/commands/setup.ts')).allow(options),
     }),
     command({
       name: 'doctor',
       summary: 'Check Codex, Claude Code and git; spends nothing',
       options: { codexBin, handoffDir },
-      run: async (options) => (await import('./lib/handoff/doctor.ts')).doctor(options),
+      run: async (options) => (await import('./lib/handoff/commands/doctor.ts')).doctor(options),
     }),
     command({
       name: 'install',
       summary: 'Copy this skill to where Claude Code and Codex look for it',
       options: installOptions,
       run: async (options) =>
-        (await import('./lib/shared/install.ts')).install('codex-claude-handoff', ['claude', 'codex'], options),
+        (await import('./lib/setup/install.ts')).install('codex-claude-handoff', ['claude', 'codex'], options),
     }),
   ],
 });

@@ -1,4 +1,4 @@
-import { command, main } from './lib/shared/cli.ts';
+import { command, main } from './lib/cli/main.ts';
 import {
   codexBin,
   defaulted,
@@ -10,8 +10,8 @@ import {
   required,
   revoke,
   text,
-} from './lib/shared/options.ts';
-import { askOptions, log, messageFile, newLog, project, settings } from './lib/sparring/options.ts';
+} from './lib/cli/options.ts';
+import { askOptions, log, messageFile, newLog, project, settings } from './lib/sparring/round/options.ts';
 
 await main({
   name: 'sparring',
@@ -21,7 +21,7 @@ await main({
       summary: 'Begin a discussion and its log; spends nothing',
       examples: ['--topic "Cache design" --effort high'],
       options: { topic: required('--topic <text>', 'What the discussion is about', text), log: newLog, ...settings },
-      run: async (options) => (await import('./lib/sparring/start.ts')).start(options),
+      run: async (options) => (await import('./lib/sparring/commands/start.ts')).start(options),
     }),
     command({
       name: 'ask',
@@ -33,34 +33,34 @@ await main({
       options: askOptions,
       run: async (options) =>
         options.detach && !options.dryRun
-          ? (await import('./lib/sparring/ask-detached.ts')).askDetached(options)
-          : (await import('./lib/sparring/ask.ts')).ask(options),
+          ? (await import('./lib/sparring/commands/ask-detached.ts')).askDetached(options)
+          : (await import('./lib/sparring/commands/ask.ts')).ask(options),
     }),
     command({
       name: 'wait',
       summary: 'Wait for the running round, and print what ask would have',
       examples: ['--log sparring/cache.md'],
       options: { log, maxWait },
-      run: async (options) => (await import('./lib/sparring/wait.ts')).wait(options),
+      run: async (options) => (await import('./lib/sparring/commands/wait.ts')).wait(options),
     }),
     command({
       name: 'cancel',
       summary: 'Stop the running round; its thread is kept',
       options: { log },
-      run: async (options) => (await import('./lib/sparring/wait.ts')).cancel(options),
+      run: async (options) => (await import('./lib/sparring/commands/wait.ts')).cancel(options),
     }),
     command({
       name: 'note',
       summary: 'Add a section, with the points, rounds and tokens so far; spends nothing',
       examples: ['--log sparring/cache.md --message-file summary.md'],
       options: { log, messageFile, title: defaulted('--title <text>', "The section's heading", text, 'Summary') },
-      run: async (options) => (await import('./lib/sparring/note.ts')).note(options),
+      run: async (options) => (await import('./lib/sparring/commands/note.ts')).note(options),
     }),
     command({
       name: 'status',
       summary: "Show a discussion, or list the project's",
       options: { log: optional(log.syntax, log.help, filePath), project },
-      run: async (options) => (await import('./lib/sparring/status.ts')).status(options),
+      run: async (options) => (await import('./lib/sparring/commands/status.ts')).status(options),
     }),
     command({
       name: 'allow',
@@ -72,19 +72,19 @@ await main({
         revoke,
         codexBin,
       },
-      run: async (options) => (await import('./lib/sparring/allow.ts')).allow(options),
+      run: async (options) => (await import('./lib/sparring/commands/allow.ts')).allow(options),
     }),
     command({
       name: 'doctor',
       summary: 'Check Codex and its sandbox; spends nothing',
       options: { project, codexBin },
-      run: async (options) => (await import('./lib/sparring/doctor.ts')).doctor(options),
+      run: async (options) => (await import('./lib/sparring/commands/doctor.ts')).doctor(options),
     }),
     command({
       name: 'install',
       summary: 'Copy this skill to where Claude Code looks for it',
       options: installOptions,
-      run: async (options) => (await import('./lib/shared/install.ts')).install('sparring', ['claude'], options),
+      run: async (options) => (await import('./lib/setup/install.ts')).install('sparring', ['claude'], options),
     }),
   ],
 });

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { test } from 'node:test';
-import { readNotes } from '../lib/handoff/notes.ts';
+import { readNotes } from '../lib/handoff/protocol/review/notes.ts';
 import {
   build,
   committedFiles,

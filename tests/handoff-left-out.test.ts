@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { test } from 'node:test';
-import { referredTo } from '../lib/handoff/references.ts';
+import { referredTo } from '../lib/handoff/moves/commit/references.ts';
 import { BUILD, crewWorld, DONE, doing, goOn, planning, verdict } from './support/crew.ts';
 import { build, commitCount, committedFiles, PLAN, phaseOf, plan, steps } from './support/feature.ts';
 import { installWorkspace, WORKSPACE } from './support/workspace.ts';

@@ -1,12 +1,12 @@
 // Tables and seeded property tests for the pure readers of model text.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { contained, inline } from '../lib/shared/markdown.ts';
-import { readStatus } from '../lib/shared/status-line.ts';
-import { frame } from '../lib/shared/text.ts';
-import { findMentions } from '../lib/sparring/mentions.ts';
-import { readMoves } from '../lib/sparring/moves.ts';
-import { afterClaude, afterCodex, isSettled } from '../lib/sparring/points.ts';
+import { contained, inline } from '../lib/base/markdown.ts';
+import { readStatus } from '../lib/base/status-line.ts';
+import { frame } from '../lib/base/text.ts';
+import { readMoves } from '../lib/sparring/debate/moves.ts';
+import { afterClaude, afterCodex, isSettled } from '../lib/sparring/debate/points.ts';
+import { findMentions } from '../lib/sparring/evidence/mentions.ts';
 import { seeded } from './support/random.ts';
 import { HOSTILE_PIECES, READERS, sentence } from './support/readers.ts';
 import { render } from './support/render.ts';

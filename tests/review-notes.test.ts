@@ -1,9 +1,9 @@
 // The grammar of review notes and the JSON verdict, on synthetic reviews.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { readAnswers } from '../lib/handoff/answers.ts';
-import { readNotes } from '../lib/handoff/notes.ts';
-import { readReview } from '../lib/handoff/verdict.ts';
+import { readAnswers } from '../lib/handoff/protocol/review/answers.ts';
+import { readNotes } from '../lib/handoff/protocol/review/notes.ts';
+import { readReview } from '../lib/handoff/protocol/review/verdict.ts';
 import { say } from './support/codex-model.ts';
 import { builderPrompts, crewWorld, doing } from './support/crew.ts';
 import { build, phaseOf, plan, reject, setAge, signalOf, steps } from './support/feature.ts';

@@ -199,8 +199,8 @@ const CASES = [
 ];
 
 test('citations resolve in the forms that models write, and look-alikes do not', async (t) => {
-  const { checkCitations } = await import('../lib/sparring/citations.ts');
-  const { scanSecrets } = await import('../lib/shared/secret-scan.ts');
+  const { checkCitations } = await import('../lib/sparring/evidence/citations.ts');
+  const { scanSecrets } = await import('../lib/safety/secret-scan.ts');
   const w = await project(t);
   const scan = scanSecrets(w.project);
   const fill = (text) => text.replaceAll('ROOT', w.project).replaceAll('HOME', w.home);

@@ -1,4 +1,4 @@
-import { takeSnapshot } from '../../lib/shared/snapshot.ts';
+import { takeSnapshot } from '../../lib/git/snapshot.ts';
 import { PLAN, plan } from '../support/feature.ts';
 import { launch, world } from '../support/world.ts';
 import { owner, race, ratio, table } from './measure.ts';

@@ -1,8 +1,8 @@
-import { readNotes } from '../../lib/handoff/notes.ts';
-import { contained } from '../../lib/shared/markdown.ts';
-import { readStatus } from '../../lib/shared/status-line.ts';
-import { findMentions } from '../../lib/sparring/mentions.ts';
-import { afterCodex } from '../../lib/sparring/points.ts';
+import { contained } from '../../lib/base/markdown.ts';
+import { readStatus } from '../../lib/base/status-line.ts';
+import { readNotes } from '../../lib/handoff/protocol/review/notes.ts';
+import { afterCodex } from '../../lib/sparring/debate/points.ts';
+import { findMentions } from '../../lib/sparring/evidence/mentions.ts';
 
 export const READERS = {
   status: (text) => readStatus(text, ['AGREE']),

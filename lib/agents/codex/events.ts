@@ -1,0 +1,111 @@
+import { existsSync } from 'node:fs';
+import * as v from 'valibot';
+import { attempt } from '../../base/errors.ts';
+import { followLines } from '../../base/line-reader.ts';
+import { oneLine } from '../../base/text.ts';
+import { type Usage, UsageSchema } from '../usage.ts';
+
+const ItemSchema = v.variant('type', [
+  v.object({ type: v.literal('agent_message'), text: v.string(), phase: v.nullish(v.string()) }),
+  v.object({ type: v.literal('reasoning'), text: v.string() }),
+  v.object({
+    type: v.literal('command_execution'),
+    command: v.optional(v.string(), ''),
+    aggregated_output: v.nullish(v.string(), ''),
+    exit_code: v.nullish(v.number()),
+  }),
+  v.object({ type: v.literal('file_change'), changes: v.optional(v.array(v.object({ path: v.string() })), []) }),
+]);
+
+const EventSchema = v.variant('type', [
+  v.object({ type: v.literal('thread.started'), thread_id: v.string() }),
+  v.object({ type: v.literal('item.started'), item: ItemSchema }),
+  v.object({ type: v.literal('item.completed'), item: ItemSchema }),
+  v.object({ type: v.literal('turn.completed'), usage: v.fallback(v.optional(UsageSchema), undefined) }),
+  v.object({ type: v.literal('turn.failed'), error: v.optional(v.object({ message: v.string() })) }),
+  v.object({ type: v.literal('error'), message: v.string() }),
+]);
+
+/** What a turn's events add up to. */
+export interface Transcript {
+  thread?: string;
+  /** The latest message, if nothing has happened since that makes it less than final. */
+  reply?: string | undefined;
+  end?: 'completed' | 'failed';
+  error?: string | undefined;
+  /** The thread's running total. */
+  usage?: Usage | undefined;
+  activity: string;
+  commandsSucceeded: number;
+  /** Why the sandbox did not start, in its own words. */
+  sandboxError?: string | undefined;
+}
+
+export const emptyTranscript = (): Transcript => ({ activity: 'starting', commandsSucceeded: 0 });
+
+const SANDBOX_ERROR = /^(bwrap:|sandbox-exec:|.{0,200}(sandbox helper failed|windows sandbox|CreateProcessAsUser)).*/im;
+
+const withoutShell = (command: string) => command.replace(/^\S*sh -l?c (['"]?)(.*)\1$/s, '$2');
+
+function foldItem(transcript: Transcript, item: v.InferOutput<typeof ItemSchema>, isComplete: boolean): void {
+  if (item.type === 'agent_message') {
+    if (isComplete) transcript.reply = item.phase === 'commentary' ? undefined : item.text;
+  } else if (item.type === 'reasoning') {
+    transcript.activity = 'thinking';
+  } else if (item.type === 'file_change') {
+    transcript.reply = undefined;
+    transcript.activity = `editing ${item.changes[0]?.path ?? ''}`;
+  } else if (!isComplete) {
+    transcript.reply = undefined;
+    transcript.activity = withoutShell(item.command.slice(0, 2000));
+  } else {
+    transcript.activity = withoutShell(item.command.slice(0, 2000));
+    if (item.exit_code === 0) transcript.commandsSucceeded++;
+    else transcript.sandboxError ??= sandboxErrorIn(item.aggregated_output);
+  }
+}
+
+export function sandboxErrorIn(output: string): string | undefined {
+  const line = output.slice(0, 4000).match(SANDBOX_ERROR)?.[0];
+  return line && oneLine(line, 200);
+}
+
+/** Folds one line of `codex exec --json` into the transcript. Lines that are no known event are passed over. */
+export function foldLine(transcript: Transcript, line: string): void {
+  const parsed = v.safeParse(
+    EventSchema,
+    attempt(() => JSON.parse(line)),
+  );
+  if (!parsed.success) {
+    // A message that arrived damaged must not leave an earlier one standing as the answer.
+    if (line.slice(0, 200).includes('"agent_message"')) transcript.reply = undefined;
+    return;
+  }
+  const event = parsed.output;
+  if (event.type === 'thread.started') {
+    transcript.thread = event.thread_id;
+    transcript.activity = 'thinking';
+  } else if (event.type === 'turn.completed') {
+    transcript.end = 'completed';
+    transcript.usage = event.usage;
+  } else if (event.type === 'turn.failed') {
+    transcript.end = 'failed';
+    transcript.error = event.error?.message ?? transcript.error;
+  } else if (event.type === 'error') {
+    // Not fatal: Codex retries, and what the broken attempt said no longer counts.
+    transcript.reply = undefined;
+    transcript.error = event.message;
+    transcript.activity = event.message;
+  } else {
+    foldItem(transcript, event.item, event.type === 'item.completed');
+  }
+}
+
+/** Reads the events of a turn that is over. */
+export function readTranscript(file: string): Transcript {
+  const transcript = emptyTranscript();
+  if (existsSync(file)) followLines(file, (line) => foldLine(transcript, line)).finish();
+  return transcript;
+}
+
+export const finalReply = ({ end, reply }: Transcript) => (end === 'completed' && reply?.trim() ? reply : undefined);

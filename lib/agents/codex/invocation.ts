@@ -1,0 +1,127 @@
+import { readFileSync } from 'node:fs';
+import path from 'node:path';
+import { attempt } from '../../base/errors.ts';
+import { codexHome } from '../../base/paths.ts';
+import { type Invocation, type Program, trustedPath } from '../../process/programs.ts';
+import { asOverrides, type Confinement, profileOverrides } from '../../safety/profile.ts';
+import { assignmentsIn, isSecretVariable, withoutSecrets } from '../../safety/secret-env.ts';
+import { type CodexConfig, carriedOver, providerName, providerOf } from './config.ts';
+
+export interface CodexSetup {
+  codex: Program;
+  config: CodexConfig;
+  project: string;
+  confinement: Confinement;
+  model?: string | null | undefined;
+  effort?: string | null | undefined;
+  /** Load the user's own config, with its tools. */
+  userTools?: boolean;
+  env?: NodeJS.ProcessEnv;
+}
+
+const SAFETY = {
+  approval_policy: 'never',
+  // A login shell, or a snapshot of one, brings back the keys that the user's profile exports.
+  allow_login_shell: false,
+  'features.shell_snapshot': false,
+};
+
+const ISOLATION = {
+  web_search: 'disabled',
+  'agents.enabled': false,
+  'features.apps': false,
+  'features.plugins': false,
+  'features.hooks': false,
+};
+
+/** These only make the request smaller. */
+const TRIMMING = {
+  // The environment context lists the same permissions again.
+  include_permissions_instructions: false,
+  'skills.include_instructions': false,
+  'tools.experimental_request_user_input.enabled': false,
+  'features.goals': false,
+  'features.image_generation': false,
+  'features.sleep_tool': false,
+};
+
+/** Offline, Codex would retry for ever, and spend five seconds on its metrics after each turn. */
+const PROMPTNESS = { 'features.unbounded_connection_retries': false, 'otel.metrics_exporter': 'none' };
+
+/** In its complaints, Codex writes `*` for the name of a provider. */
+const isAtOrUnder = (key: string, parent: string) =>
+  key === parent || key.startsWith(`${parent}.`) || key.replace(/^(model_providers\.).+(\.\w+)$/, '$1*$2') === parent;
+
+/** Whether a turn may go on without a key that Codex has rejected. Codex ignores stray provider keys in its own file. */
+export const isDroppable = (rejected: string) =>
+  /^model_providers\..+\./.test(rejected) ||
+  (Object.keys({ ...TRIMMING, ...PROMPTNESS }).some((key) => isAtOrUnder(key, rejected)) &&
+    !Object.keys({ ...SAFETY, ...ISOLATION }).some((key) => isAtOrUnder(key, rejected)));
+
+/** Codex gets its provider's key; its commands get no secret at all. */
+function environmentFor({ config, project, userTools, env: extra }: CodexSetup, carried: Record<string, string>) {
+  const provider = providerOf(config);
+  const providerVariables = [provider?.env_key ?? [], Object.values(provider?.env_http_headers ?? {})].flat();
+  // The user's tools, a token helper and the AWS credential chain may each read any variable.
+  const needsAll = userTools || provider?.auth !== undefined || providerName(config).includes('bedrock');
+  const isNeeded = (name: string) =>
+    providerVariables.includes(name) ||
+    /^(CODEX_|OPENAI_)|_PROXY$/i.test(name) ||
+    (needsAll && !/^(ANTHROPIC_|CLAUDE_CODE_)/.test(name));
+  const safePath = trustedPath(project);
+  const env = { ...withoutSecrets(isNeeded), ...safePath, ...extra, ...carried };
+  // Codex loads this file into its own environment.
+  const ownFile = attempt(() => readFileSync(path.join(codexHome(), '.env'), 'utf8')) ?? '';
+  const secret = [...Object.entries(env), ...assignmentsIn(ownFile)].filter(([name, value]) =>
+    isSecretVariable(name, value),
+  );
+  const exclude = [
+    ...(config.shell_environment_policy?.exclude ?? []),
+    ...providerVariables,
+    ...secret.map(([name]) => name),
+  ];
+  const policy = {
+    'shell_environment_policy.ignore_default_excludes': false,
+    'shell_environment_policy.exclude': [...new Set(exclude)],
+    // A top-level bash whose stdin is a socket takes itself for an ssh session, and runs ~/.bashrc.
+    'shell_environment_policy.set.SHLVL': '1',
+    // Inside the sandbox, the project's own programs, such as an active virtualenv's, are wanted.
+    ...Object.fromEntries(
+      Object.keys(safePath).map((name) => [`shell_environment_policy.set.${name}`, process.env[name]]),
+    ),
+  };
+  return { env, policy };
+}
+
+/** One `codex exec` turn, as data. Nothing persists over a resume, so every turn states everything. */
+export function codexInvocation(setup: CodexSetup, thread?: string, dropped: string[] = []): Invocation {
+  const { codex, config, project, confinement, userTools } = setup;
+  const { denied, build } = confinement;
+  const carried = userTools ? { settings: {}, env: {} } : carriedOver(config);
+  const { env, policy } = environmentFor(setup, carried.env);
+  const model = setup.model || config.model;
+  const profile = build ? 'builder' : 'sparring';
+  const settings = {
+    ...SAFETY,
+    ...policy,
+    ...PROMPTNESS,
+    ...(!userTools && { ...ISOLATION, ...TRIMMING }),
+    ...carried.settings,
+    model_reasoning_effort: setup.effort || config.model_reasoning_effort,
+    default_permissions: denied && profile,
+    'sandbox_workspace_write.network_access': denied ? undefined : build?.network,
+  };
+  // `--cd` and `--sandbox` are refused after `resume`, and Codex 0.154 loses a `-c` that comes before it.
+  const args = [
+    ...['exec', '--cd', project],
+    ...(denied ? [] : ['--sandbox', build ? 'workspace-write' : 'read-only']),
+    ...(thread ? ['resume', thread] : []),
+    ...['--json', '--skip-git-repo-check', '--ignore-rules'],
+    ...(userTools ? [] : ['--ignore-user-config']),
+    ...asOverrides(settings, (key) => dropped.some((rejected) => isAtOrUnder(key, rejected))),
+    ...(denied ? profileOverrides(profile, project, confinement) : []),
+    ...(model ? ['-m', model] : []),
+    '-',
+  ];
+  return { file: codex.file, args: [...codex.args, ...args], cwd: project, env };
+}

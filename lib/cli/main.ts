@@ -1,0 +1,77 @@
+import { version } from '../../package.json';
+import { errorCode, messageOf, UserError } from '../base/errors.ts';
+import { oneLine } from '../base/text.ts';
+import { readArguments, tokenize } from './arguments.ts';
+import { flag, type Option, type Values } from './options.ts';
+import { ownCommand, print, type Report, write } from './output.ts';
+
+export interface Command {
+  name: string;
+  summary: string;
+  examples: string[];
+  options: Record<string, Option>;
+  run(values: Record<string, unknown>): Promise<Report | undefined>;
+}
+
+export interface Script {
+  name: string;
+  commands: Command[];
+  defaultCommand?: string;
+}
+
+/**
+ * One row of a script's table. `run` imports the code behind it, so that a call starts only what it needs.
+ * It returns nothing when another process has already answered for it.
+ */
+export function command<O extends Record<string, Option>>(row: {
+  name: string;
+  summary: string;
+  examples?: string[];
+  options: O;
+  run(values: Values<O>): Promise<Report | undefined>;
+}): Command {
+  return { examples: [], ...row, run: (values) => row.run(values as Values<O>) };
+}
+
+export const commonOptions = {
+  json: flag('--json', 'Print the same facts as one JSON object'),
+  help: flag('-h, --help', 'Show help'),
+  version: flag('-v, --version', 'Show the version'),
+};
+
+export async function main(script: Script): Promise<void> {
+  const args = process.argv.slice(2);
+  const everyOption = [commonOptions, ...script.commands.map((row) => row.options)].flatMap(Object.values);
+  const tokens = tokenize(args, everyOption);
+  const has = (name: string) => tokens.some((token) => token.kind === 'option' && token.name === name);
+  const named = tokens.find((token) => token.kind === 'positional')?.value;
+  const chosen = script.commands.find((row) => row.name === (named ?? script.defaultCommand));
+  try {
+    if (has('version')) return write(1, `${script.name} ${version}\n`);
+    if (has('help') || named === 'help' || (!named && !chosen)) {
+      return (await import('./help.ts')).printHelp(script, named ? chosen : undefined);
+    }
+    if (!chosen) {
+      const names = script.commands.map((row) => row.name).join(', ');
+      throw new UserError(`Unknown command "${oneLine(named ?? '', 60)}". The commands are: ${names}.`);
+    }
+    const options = { ...chosen.options, ...commonOptions };
+    const hint = `See: ${ownCommand(chosen.name, '--help')}`;
+    const report = await chosen.run(readArguments(named ? args : [chosen.name, ...args], options, hint));
+    if (!report) return;
+    print(report, has('json'));
+    if (report.failure) process.exitCode = 2;
+  } catch (error) {
+    const failure = explain(error);
+    print({ text: '', data: { error: failure }, failure }, has('json'));
+    process.exitCode = error instanceof UserError ? error.exitCode : 1;
+  }
+}
+
+function explain(error: unknown): string {
+  if (error instanceof UserError) return error.message;
+  if (/^E[A-Z\d]+$/.test(errorCode(error) ?? '')) {
+    return `${oneLine(messageOf(error))}. Check that path, its permissions and the free space, then try again.`;
+  }
+  return `This is a fault in the script; please report it.\n${error instanceof Error ? error.stack : error}`;
+}

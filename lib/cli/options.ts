@@ -1,0 +1,97 @@
+import * as v from 'valibot';
+import { STDIN } from '../base/files.ts';
+import { resolveTyped } from '../base/paths.ts';
+
+/** One option or positional argument. `syntax` is as help shows it: `--log <file>`, `-p, --plain`, `<id>`, `[text]`. */
+export interface Option<S extends v.GenericSchema = v.GenericSchema> {
+  syntax: string;
+  help: string;
+  schema: S;
+}
+
+export type Values<O extends Record<string, Option>> = { [Name in keyof O]: v.InferOutput<O[Name]['schema']> };
+
+export const required = <S extends v.GenericSchema>(syntax: string, help: string, schema: S) => ({
+  syntax,
+  help,
+  schema,
+});
+
+export const optional = <S extends v.GenericSchema>(syntax: string, help: string, schema: S) =>
+  required(syntax, help, v.optional(schema));
+
+export const defaulted = <S extends v.GenericSchema<string, unknown>>(
+  syntax: string,
+  help: string,
+  schema: S,
+  fallback: string,
+) =>
+  required(
+    syntax,
+    `${help} (default: ${fallback})`,
+    v.optional(schema as v.GenericSchema<string, v.InferOutput<S>>, fallback),
+  );
+
+export const flag = (syntax: string, help: string) => required(syntax, help, v.optional(v.boolean(), false));
+
+const once = v.string('may be given only once');
+
+export const text = v.pipe(once, v.trim(), v.nonEmpty('must not be empty'));
+
+export const filePath = v.pipe(
+  once,
+  v.nonEmpty('must not be empty'),
+  v.transform((typed) => resolveTyped(typed)),
+);
+
+export const inputFile = v.pipe(
+  once,
+  v.nonEmpty('must not be empty'),
+  v.transform((typed) => (typed === STDIN ? STDIN : resolveTyped(typed))),
+);
+
+/** For an option that may be repeated, or for all the remaining arguments. */
+export const several = <S extends v.GenericSchema<string, unknown>>(item: S) =>
+  v.pipe(
+    v.union([v.string(), v.array(v.string())]),
+    v.transform((given) => [given].flat()),
+    v.array(item as v.GenericSchema<string, v.InferOutput<S>>),
+  );
+
+export const oneOf = <const Words extends readonly string[]>(words: Words) =>
+  v.picklist(words, `must be one of: ${words.join(', ')}`);
+
+export const seconds = v.pipe(once, v.regex(/^\d+(\.\d+)?$/, 'must be a number of seconds'), v.transform(Number));
+
+export const count = v.pipe(once, v.regex(/^0*[1-9]\d*$/, 'must be a whole number from 1'), v.transform(Number));
+
+export const modelName = v.pipe(text, v.regex(/^[^-].*$/, 'must be the name of a model'));
+
+// The levels differ by model and change with releases, so the agent judges them.
+export const effortName = v.pipe(text, v.regex(/^\w[\w-]*$/, 'must be one plain word, such as high'));
+
+export const codexBin = optional('--codex-bin <file>', 'The Codex to run (default: CODEX_BIN, then PATH)', text);
+
+// Claude Code gives a command at most ten minutes.
+export const maxWait = defaulted(
+  '--max-wait <seconds>',
+  'How long to wait before saying to wait again',
+  seconds,
+  '540',
+);
+
+export const longTurnOptions = {
+  timeout: defaulted('--timeout <seconds>', 'Stop a turn after this long; 0 for no limit', seconds, '0'),
+  idleTimeout: defaulted('--idle-timeout <seconds>', 'Stop an agent that is silent for this long', seconds, '900'),
+  detach: flag('--detach', 'Work in a process that outlives this command; see wait and cancel'),
+  maxWait,
+  dryRun: flag('--dry-run', 'Print the folder, command and prompt; change and spend nothing'),
+  codexBin,
+};
+
+export const installOptions = {
+  project: optional('--project <dir>', 'Install for this project only', filePath),
+  force: flag('--force', 'Replace files that this script did not put there, keeping a backup of each'),
+};
+
+export const revoke = flag('--revoke', 'Withdraw the consent');

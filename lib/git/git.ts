@@ -1,0 +1,114 @@
+import { spawnSync } from 'node:child_process';
+import { closeSync, mkdtempSync, openSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import path from 'node:path';
+import { isatty } from 'node:tty';
+import { UserError } from '../base/errors.ts';
+import { isDeno, repositoryRoot } from '../base/paths.ts';
+import { oneLine } from '../base/text.ts';
+import { findOnPath, type Invocation } from '../process/programs.ts';
+
+export interface GitOptions {
+  /** A list is for a `-z --stdin` command. */
+  input?: string | string[];
+  env?: NodeJS.ProcessEnv;
+  /** Git may ask for a passphrase. ssh-keygen and gpg find the terminal through stdin. */
+  mayAsk?: boolean;
+}
+
+export function requireRepository(folder: string, step: string): string {
+  const root = repositoryRoot(folder);
+  if (!root) throw new UserError(`${step} needs git, and ${folder} is not in a git repository. Run "git init" there.`);
+  return root;
+}
+
+let executable: string | undefined;
+
+export function gitInvocation(cwd: string, args: string[], env: NodeJS.ProcessEnv = {}): Invocation {
+  executable ??= findOnPath('git', cwd);
+  if (!executable) throw new UserError('git was not found. Install it, and put it on PATH.');
+  // No file-system monitor is left running, and a mere look never rewrites the user's index.
+  const settings = ['core.fsmonitor=false', 'core.quotePath=false', 'core.splitIndex=false'];
+  return {
+    file: executable,
+    args: ['--no-optional-locks', ...settings.flatMap((setting) => ['-c', setting]), ...args],
+    cwd,
+    env: { ...process.env, ...env },
+  };
+}
+
+export function inScratchFolder<T>(work: (folder: string) => T): T {
+  const folder = mkdtempSync(path.join(tmpdir(), 'claude-codex-'));
+  try {
+    return work(folder);
+  } finally {
+    rmSync(folder, { recursive: true, force: true });
+  }
+}
+
+function spawnGit(cwd: string, args: string[], { input, env, mayAsk }: GitOptions) {
+  const git = gitInvocation(cwd, args, env);
+  const run = (stdin: number | 'ignore' | 'pipe', piped?: string) =>
+    spawnSync(git.file, git.args, {
+      cwd,
+      env: git.env,
+      stdio: [stdin, 'pipe', 'pipe'],
+      input: piped,
+      maxBuffer: 2 ** 30,
+      windowsHide: true,
+    });
+  if (input === undefined) return run(mayAsk && isatty(0) ? 0 : 'ignore');
+  const text = typeof input === 'string' ? input : nulTerminated(input);
+  // Inside Codex's sandbox, Node cannot close a piped stdin, so it gets a file. Deno would ignore the file.
+  if (isDeno) return run('pipe', text);
+  return inScratchFolder((folder) => {
+    const file = path.join(folder, 'input');
+    writeFileSync(file, text);
+    const descriptor = openSync(file, 'r');
+    const result = run(descriptor);
+    closeSync(descriptor);
+    return result;
+  });
+}
+
+export function gitBytes(cwd: string, args: string[], options: GitOptions = {}): Buffer {
+  const { status, stdout, stderr, error } = spawnGit(cwd, args, options);
+  if (status === 0) return stdout;
+  throw new UserError(`git failed in ${cwd}: ${oneLine(String(error ?? stderr), 500)} Mend that, then try again.`);
+}
+
+export const git = (cwd: string, args: string[], options: GitOptions = {}) => gitBytes(cwd, args, options).toString();
+
+/** A three-way merge of ours, the base and theirs. Undefined for a conflict, or for binary content. */
+export const mergeBytes = (sides: Buffer[]): Buffer | undefined =>
+  inScratchFolder((folder) => {
+    for (const [index, bytes] of sides.entries()) writeFileSync(path.join(folder, String(index)), bytes);
+    const { status, stdout } = spawnGit(folder, ['merge-file', '--stdout', '0', '1', '2'], {});
+    return status === 0 ? stdout : undefined;
+  });
+
+/** For questions that git answers with "no" by failing. */
+export function askGit(cwd: string, args: string[], options: GitOptions = {}): string | undefined {
+  const { status, stdout } = spawnGit(cwd, args, options);
+  return status === 0 ? stdout.toString().replace(/\n$/, '') : undefined;
+}
+
+export const nulTerminated = (items: string[]) => items.map((item) => `${item}\0`).join('');
+
+export const nulSeparated = (output = '') => output.split('\0').filter(Boolean);
+
+export const resolveCommit = (cwd: string, ref: string) =>
+  askGit(cwd, ['rev-parse', '--verify', '--quiet', '--end-of-options', `${ref}^{commit}`]);
+
+export const gitPath = (cwd: string, name: string) =>
+  path.resolve(cwd, git(cwd, ['rev-parse', '--git-path', name]).trimEnd());
+
+/** Where the present branch left `ref`. */
+export function forkPoint(cwd: string, ref: string): string {
+  const commit = resolveCommit(cwd, ref);
+  const base = commit && askGit(cwd, ['merge-base', commit, 'HEAD']);
+  if (base) return base;
+  throw new UserError(
+    `--base "${oneLine(ref, 80)}" is no commit that shares history with HEAD. Name a branch or commit.`,
+  );
+}

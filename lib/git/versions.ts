@@ -1,0 +1,100 @@
+import {
+  chmodSync,
+  existsSync,
+  mkdirSync,
+  readFileSync,
+  readlinkSync,
+  renameSync,
+  rmdirSync,
+  rmSync,
+  type Stats,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
+import path from 'node:path';
+import { digest } from '../base/digest.ts';
+import { attempt, succeeds } from '../base/errors.ts';
+import { linkStatOf } from '../base/files.ts';
+import { realPath, upwardsFrom } from '../base/paths.ts';
+import { gitBytes, mergeBytes } from './git.ts';
+
+// A version names a file's content: "MODE DIGEST" for bytes that we saved, or "git MODE ID" for a blob of git's.
+// Saved bytes lie outside git, so no secret enters its objects, no filter alters them, and nothing can be pushed.
+
+export interface Vault {
+  project: string;
+  /** The folder of saved contents, each named by its digest. */
+  objects: string;
+}
+
+export const ABSENT = '';
+
+const LINK = 0o120000;
+
+export const inGit = (entry: string) => `git ${entry}`;
+
+const modeOf = (version: string) => Number.parseInt(version.split(' ').at(-2) ?? '', 8);
+
+export const isLink = (version: string) => modeOf(version) === LINK;
+
+/** A builder can put a link where a folder was. Nothing is read, written or removed through one. */
+function isReachable(folder: string, file: string): boolean {
+  const parent = path.dirname(path.join(realPath(folder), file));
+  return path.relative(parent, realPath(parent)) === '';
+}
+
+export function contentStatOf({ project }: Vault, file: string): Stats | undefined {
+  const stats = isReachable(project, file) ? linkStatOf(path.join(project, file)) : undefined;
+  return stats?.isFile() || stats?.isSymbolicLink() ? stats : undefined;
+}
+
+function saveBytes({ objects }: Vault, mode: number, bytes: Uint8Array): string {
+  const id = digest(bytes);
+  const object = path.join(objects, id);
+  if (!existsSync(object)) {
+    writeFileSync(`${object}.part`, bytes, { mode: 0o600 });
+    renameSync(`${object}.part`, object);
+  }
+  return `${mode.toString(8)} ${id}`;
+}
+
+/** Undefined for a file that is closed to us. */
+export function saveVersion(vault: Vault, file: string, stats: Stats): string | undefined {
+  const full = path.join(vault.project, file);
+  const bytes = attempt(() => (stats.isSymbolicLink() ? readlinkSync(full, 'buffer') : readFileSync(full)));
+  return bytes && saveBytes(vault, stats.isSymbolicLink() ? LINK : stats.mode & 0o777, bytes);
+}
+
+export function bytesOf({ project, objects }: Vault, file: string, version: string): Buffer {
+  const id = version.slice(version.lastIndexOf(' ') + 1);
+  if (!version.startsWith('git ')) return readFileSync(path.join(objects, id));
+  return gitBytes(project, ['cat-file', ...(isLink(version) ? ['blob'] : ['--filters', `--path=${file}`]), id]);
+}
+
+/** Makes `file` under `folder` hold a version. Fails, and changes nothing, if a folder or a link is in the way. */
+export function writeVersion(vault: Vault, file: string, version: string, folder = vault.project): boolean {
+  const target = path.join(folder, file);
+  if (!isReachable(folder, file)) return false;
+  const bytes = version === ABSENT ? undefined : bytesOf(vault, file, version);
+  return succeeds(() => {
+    if (linkStatOf(target)?.isDirectory()) rmdirSync(target);
+    rmSync(target, { force: true });
+    if (!bytes) {
+      for (const parent of [...upwardsFrom(file)].slice(1, -1)) attempt(() => rmdirSync(path.join(folder, parent)));
+      return;
+    }
+    mkdirSync(path.dirname(target), { recursive: true });
+    if (isLink(version)) return symlinkSync(bytes, target);
+    writeFileSync(target, bytes, { mode: 0o600 });
+    chmodSync(target, modeOf(version) & 0o777);
+  });
+}
+
+/** The version that `current` would be without one edit, or undefined if later edits are entangled with it. */
+export function withoutEdit(vault: Vault, file: string, current: string, before: string, after: string) {
+  if (current === after || current === before) return before;
+  const sides = [current, after, before];
+  if (sides.some((version) => version === ABSENT || isLink(version))) return undefined;
+  const merged = mergeBytes(sides.map((version) => bytesOf(vault, file, version)));
+  return merged && saveBytes(vault, modeOf(current) & 0o777, merged);
+}

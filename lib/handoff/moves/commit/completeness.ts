@@ -1,0 +1,138 @@
+import { existsSync, mkdtempSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import path from 'node:path';
+import { digest } from '../../../base/digest.ts';
+import { realPath, relativeTo } from '../../../base/paths.ts';
+import { frame, lines, someOf } from '../../../base/text.ts';
+import { remove } from '../../../base/write.ts';
+import { patchOf } from '../../../git/changes.ts';
+import { git, nulSeparated } from '../../../git/git.ts';
+import { secrecyTest } from '../../../safety/secret-scan.ts';
+import type { Board } from '../../protocol/state.ts';
+import type { Stop } from '../../protocol/stop.ts';
+import { ledgerOf } from '../../store/checkpoints.ts';
+import { type Desk, saveFeature } from '../../store/session.ts';
+import { builtFiles, describeLeftOut, namedFiles, type Work, workOf } from '../../store/work.ts';
+import { checkCommand, type Execution } from '../check.ts';
+import { isCode, referredTo, stemOf } from './references.ts';
+import { copyInto, makeTrialTree } from './trial-tree.ts';
+
+// The check and the reviewer see the working tree, and the commit holds only a part of it.
+
+const MAX_SEARCHED_DIFF = 50_000_000;
+
+const NEVER_NEEDED = /\.(md|log)$/i;
+
+/** A secret or a package is set up in each clone, and a check writes its own output again. */
+const candidatesOf = (work: Work) =>
+  [...work.leftOut]
+    .filter(([file, reason]) => !['secret', 'installed', 'generated'].includes(reason) && !secrecyTest(work.scan)(file))
+    .map(([file]) => file);
+
+/** The files that the change needs by the look of it. */
+function evidentNeeds(board: Board, work: Work, candidates: string[]): string[] {
+  const { comparison, leftOut, changes, excluded } = work;
+  const named = namedFiles(board);
+  const stems = new Set(
+    [...nulSeparated(git(comparison.project, ['ls-files', '-z'])), ...changes.map((change) => change.path)].map(stemOf),
+  );
+  const isBuildsOwn = (file: string) => Object.hasOwn(board.feature.unseen, file) && !file.endsWith('.log');
+  // An ignored file is taken for compiler output if a source file has its name.
+  const isStranded = (file: string) =>
+    isBuildsOwn(file) &&
+    (leftOut.get(file) !== 'ignored' || named.has(file) || (isCode(file) && !stems.has(stemOf(file))));
+  const inCommit = new Set(excluded.filter((change) => change.kind !== 'added').map((change) => change.path));
+  const isSecret = secrecyTest(work.scan);
+  const diff = patchOf(
+    comparison,
+    changes.filter((change) => !isSecret(change.path)),
+    MAX_SEARCHED_DIFF,
+  ).text;
+  return [
+    ...new Set([
+      ...candidates.filter(isStranded),
+      ...referredTo(
+        diff,
+        candidates.filter((file) => !inCommit.has(file)),
+      ),
+    ]),
+  ];
+}
+
+/** Runs the check on what the commit would hold. If it fails, it runs again with the rest, to see that they are why. */
+async function tryAlone(board: Board, work: Work, candidates: string[], check: (folder: string) => Promise<Execution>) {
+  const scratch = realPath(mkdtempSync(path.join(tmpdir(), 'handoff-trial-')));
+  const { root, project } = work.comparison;
+  const trial = path.join(scratch, path.basename(root));
+  const folder = path.join(trial, relativeTo(root, project));
+  try {
+    makeTrialTree(trial, board.place, work, ledgerOf(board));
+    const absent = candidates.filter((file) => !existsSync(path.join(folder, file)));
+    const alone = await check(folder);
+    if (alone.passed) return { isKnown: true, remade: absent.filter((file) => existsSync(path.join(folder, file))) };
+    copyInto(trial, work, candidates);
+    const isKnown = (await check(folder)).passed;
+    return { isKnown, failure: isKnown ? alone.output : undefined };
+  } finally {
+    remove(scratch);
+  }
+}
+
+/** A stop, if there is nothing to commit or if the change needs a file that the commit would leave out. */
+export async function incompleteness(
+  desk: Desk,
+  leaveOut: boolean,
+  check: (folder: string) => Promise<Execution>,
+): Promise<Stop | undefined> {
+  const { board } = desk;
+  const work = workOf(board);
+  const candidates = candidatesOf(work);
+  const isEmpty = builtFiles(board).length === 0;
+  if (isEmpty && !candidates.some((file) => Object.hasOwn(board.feature.unseen, file))) {
+    const message = lines(
+      'The build changed nothing that could be committed.',
+      ...describeLeftOut(work),
+      'Say what is missing, or drop the feature with "undo".',
+    );
+    return { reason: 'no-progress', message, goOn: ['jump', 'build', 'what is missing'] };
+  }
+  if (candidates.length === 0) return undefined;
+  const command = checkCommand(board);
+  const content = digest(JSON.stringify([work.fingerprint, work.excluded, candidates, command]));
+  if (leaveOut) board.feature.leave_out = candidates;
+  const waived = new Set(board.feature.leave_out);
+  if (!isEmpty && (board.feature.complete === content || candidates.every((file) => waived.has(file))))
+    return void saveFeature(desk);
+
+  const trial =
+    command && candidates.some((file) => !NEVER_NEEDED.test(file))
+      ? await tryAlone(board, work, candidates, check)
+      : undefined;
+  const needed = evidentNeeds(board, work, candidates).filter((file) => !trial?.remade?.includes(file));
+  if (trial && !trial.isKnown)
+    desk.warnings.push(
+      'The check does not work in a copy of the project, so it has not shown that the commit runs without the files that it leaves out.',
+    );
+  if (needed.length === 0 && trial?.failure === undefined && !isEmpty) {
+    board.feature.complete = content;
+    return void saveFeature(desk);
+  }
+  const suspects = needed.length > 0 ? needed : candidates.filter((file) => isEmpty || !NEVER_NEEDED.test(file));
+  const takeable = suspects.filter((file) => work.leftOut.get(file) !== 'nested');
+  const message = lines(
+    `Not done: the change needs ${needed.length > 0 ? '' : 'some of '}${someOf(suspects)}, which the commit would leave out.`,
+    ...describeLeftOut(
+      { ...work, leftOut: new Map([...work.leftOut].filter(([file]) => suspects.includes(file))) },
+      true,
+    ),
+    trial?.failure !== undefined && `Without them, the check fails:\n${frame('check-output', trial.failure)}`,
+    takeable.length < suspects.length &&
+      'Commit what is in another repository there, or remove its .git to make it part of this one.',
+    'The user decides: take in what is needed with "jump review --include FILE", or add --leave-out to go on without.',
+  );
+  const goOn =
+    takeable.length > 0
+      ? ['jump', 'review', ...takeable.slice(0, 10).map((file) => `--include=${path.join(board.place.project, file)}`)]
+      : ['jump', 'review'];
+  return { reason: 'incomplete', message, goOn };
+}

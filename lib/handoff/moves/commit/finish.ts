@@ -1,0 +1,126 @@
+import path from 'node:path';
+import { UserError } from '../../../base/errors.ts';
+import { someOf } from '../../../base/text.ts';
+import { writeWhole } from '../../../base/write.ts';
+import { type Change, contentsOf, differences, parseRawDiff } from '../../../git/changes.ts';
+import {
+  askGit,
+  git,
+  gitBytes,
+  inScratchFolder,
+  mergeBytes,
+  nulTerminated,
+  requireRepository,
+  resolveCommit,
+} from '../../../git/git.ts';
+import { idOf, isAbsentEntry, readBlindSpots } from '../../../git/status.ts';
+import type { Feature } from '../../protocol/feature.ts';
+import { type Board, signalAt } from '../../protocol/state.ts';
+import { endCheckpoints } from '../../store/checkpoints.ts';
+import { type Desk, save, saveFeature } from '../../store/session.ts';
+import { runGit } from './hooks.ts';
+
+type Committing = NonNullable<Feature['committing']>;
+
+export const rewrittenSoFar = (board: Board) =>
+  [signalAt(board, 'review-passed')?.fields.rewritten_by_hooks ?? []].flat().map(String);
+
+export function recordCommit(desk: Desk, root: string, commit: string, lately: string[] = []): void {
+  const rewritten = [...new Set([...rewrittenSoFar(desk.board), ...lately])];
+  const message = git(root, ['log', '-1', '--no-show-signature', '--format=%B', commit]).trim();
+  Object.assign(desk.board.feature, { committing: undefined, finished: true });
+  const byHooks = rewritten.length > 0 ? { rewritten_by_hooks: rewritten } : {};
+  save(desk, { signal: ['committed', { commit_hash: commit, commit_message: message, ...byHooks }] });
+  endCheckpoints(desk, true);
+}
+
+/** Where the commit would be. Release 0.1.0 noted no parent, but named its commit in the reflog. */
+function candidate(root: string, { name, parent }: Committing): string | undefined {
+  if (parent === undefined)
+    return askGit(root, [
+      'log',
+      '--walk-reflogs',
+      '--no-show-signature',
+      '--format=%H',
+      '-1',
+      `--grep-reflog=^${name}`,
+      'HEAD',
+    ]);
+  const rows = askGit(root, ['rev-list', '--first-parent', '--parents', parent ? `${parent}..HEAD` : 'HEAD', '--']);
+  const [commit, ...parents] = rows?.split('\n').at(-1)?.split(' ') ?? [];
+  return parents.join() === (parent ?? '') ? commit : undefined;
+}
+
+/** The commit that was under way, if the branch has it: on the right parent, and with exactly the reviewed paths. */
+export function landedCommit({ board: { feature, place } }: Desk) {
+  const root = requireRepository(place.project, '"commit"');
+  const commit = feature.committing && candidate(root, feature.committing);
+  if (!commit || commit === feature.origin?.base) return undefined;
+  const raw = git(root, ['diff-tree', '-r', '-z', '--root', '--no-commit-id', commit]);
+  const changes = parseRawDiff({ root, project: place.project }, raw);
+  const { staged = {}, paths = Object.keys(staged) } = feature.committing ?? {};
+  const wanted = new Set(paths);
+  const isExact = changes.length === wanted.size && changes.every((change) => wanted.has(change.path));
+  return isExact ? { root, commit, changes, rewritten: differences(staged, contentsOf(changes)) } : undefined;
+}
+
+/** The entry for an edit that only the index had, carried over to the new commit. Undefined if they conflict. */
+function carriedOver(root: string, staged: string, { before, content }: Change): string | undefined {
+  const sides = [staged, before, content];
+  const merged =
+    !sides.some(isAbsentEntry) && mergeBytes(sides.map((entry) => gitBytes(root, ['cat-file', 'blob', idOf(entry)])));
+  if (!merged) return undefined;
+  return inScratchFolder((folder) => {
+    writeWhole(path.join(folder, 'merged'), merged, { durable: false });
+    return `${content.split(' ')[0]} ${git(root, ['hash-object', '-w', '--no-filters', path.join(folder, 'merged')]).trim()}`;
+  });
+}
+
+/** The commit came from a private index. The user's own learns of these files only, and keeps what it has staged. */
+export async function updateIndex(
+  desk: Desk,
+  { root, commit, changes }: NonNullable<ReturnType<typeof landedCommit>>,
+): Promise<void> {
+  const { feature, place } = desk.board;
+  if (commit !== resolveCommit(root, 'HEAD')) return;
+  const raw = git(root, ['diff-index', '--cached', '--raw', '-z', '--no-renames', commit]);
+  const inIndex = new Map(
+    parseRawDiff({ root, project: place.project }, raw).map((change) => [change.path, change.content]),
+  );
+  const conflicts: string[] = [];
+  const entries = changes.flatMap((change) => {
+    const staged = inIndex.get(change.path);
+    if (staged === undefined) return [];
+    // What the file itself once held is in the commit, or was reviewed away.
+    const known = [change.before, feature.committing?.staged[change.path], feature.origin?.earlier[change.path]];
+    const entry = known.includes(staged) || isAbsentEntry(staged) ? change.content : carriedOver(root, staged, change);
+    if (!entry) conflicts.push(change.path);
+    return entry ? `${entry}\t${change.repositoryPath}` : [];
+  });
+  const { flagged } = readBlindSpots(root);
+  const trouble = await runGit(desk, ['update-index', '-z', '--index-info'], nulTerminated(entries));
+  if (trouble !== undefined)
+    throw new UserError(`The commit is made, but git's index was not updated: ${trouble}\nRun "commit" again.`, 2);
+  const unflagged = changes.filter((change) => flagged.has(change.repositoryPath)).map((change) => change.path);
+  await runGit(desk, ['update-index', '-q', '--refresh']);
+  if (unflagged.length > 0)
+    desk.warnings.push(`No longer marked skip-worktree or assume-unchanged: ${someOf(unflagged)}.`);
+  if (conflicts.length > 0)
+    desk.warnings.push(
+      `The index keeps the user's staged version of ${someOf(conflicts)}, which does not merge with the commit's.`,
+    );
+}
+
+/** Records the commit that was under way, if it was made. After a crash, this is what prevents a second one. */
+export async function finishCommit(desk: Desk): Promise<boolean> {
+  if (!desk.board.feature.committing) return false;
+  const landed = landedCommit(desk);
+  if (!landed) {
+    desk.board.feature.committing = undefined;
+    saveFeature(desk);
+    return false;
+  }
+  await updateIndex(desk, landed);
+  recordCommit(desk, landed.root, landed.commit, landed.rewritten);
+  return true;
+}

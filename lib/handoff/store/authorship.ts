@@ -1,0 +1,70 @@
+import { isUnderAny } from '../../base/paths.ts';
+import type { Edit } from '../../git/snapshot.ts';
+import { isAbsentEntry } from '../../git/status.ts';
+import { ABSENT } from '../../git/versions.ts';
+import { isSourceName } from '../../safety/secret-names.ts';
+import type { Feature } from '../protocol/feature.ts';
+import { type Author, type Ledger, originalsOf } from './ledger.ts';
+
+// Who wrote a file decides whether it is part of the feature. The answer is kept in the feature's own record, because
+// a command inside a sandbox needs it too.
+
+const TEST_REPORT = /(junit|report|result|coverage)[^/]*$|\.log$/i;
+
+const union = (a: string[], b: Iterable<string>) => [...new Set([...a, ...b])];
+
+function afterCheck(feature: Feature, { held, snapshot }: Ledger, edits: Edit[], named: Set<string>): Feature {
+  const built = new Set(feature.built);
+  const visible = edits.filter(({ path }) => !snapshot.files.get(path)?.unseen && !named.has(path));
+  const isTracked = ({ path }: Edit) => !isAbsentEntry(snapshot.files.get(path)?.entries?.[0] ?? '000000');
+  // A formatter rewrites the build's new files too, so of those only a report is taken for the check's own.
+  const isOutput = ({ path, before }: Edit) =>
+    built.has(path)
+      ? TEST_REPORT.test(path) && !isSourceName(path)
+      : before === ABSENT || feature.driven || Object.hasOwn(feature.origin?.earlier ?? {}, path);
+  const paths = (list: Edit[]) => list.map((edit) => edit.path);
+  return {
+    ...feature,
+    generated: union(
+      feature.generated,
+      paths(visible.filter((edit) => !isTracked(edit) && edit.after !== ABSENT && isOutput(edit))),
+    ),
+    built: union(feature.built, paths(visible.filter((edit) => isTracked(edit) && !held.has(edit.path)))),
+  };
+}
+
+function afterUser(feature: Feature, { snapshot }: Ledger, named: Set<string>): Feature {
+  const [built, theirs] = [new Set(feature.built), new Set(feature.theirs)];
+  const dirty = [...snapshot.files].filter(([, file]) => !file.is_clean && !file.unseen).map(([path]) => path);
+  return {
+    ...feature,
+    theirs: dirty.filter((path) => (built.has(path) ? theirs.has(path) : feature.driven && !named.has(path))),
+    ignored: union(feature.ignored, snapshot.ignored),
+  };
+}
+
+/** The feature once a step is counted. `ledger` has the snapshot after that step; `named` are the files of the plan. */
+export function attributed(feature: Feature, ledger: Ledger, by: Author, edits: Edit[], named: Set<string>): Feature {
+  if (by === 'user') return afterUser(feature, ledger, named);
+  if (by === 'check') return afterCheck(feature, ledger, edits, named);
+  if (by === 'hook') return feature;
+  const ignored = new Set(feature.ignored);
+  const written = edits
+    .map((edit) => edit.path)
+    .filter((path) => !(ledger.held.has(path) && isUnderAny(ignored, path)));
+  return { ...feature, built: union(feature.built, written) };
+}
+
+/** What the build has written where git does not look, and the check has not. */
+export function unseenWrites(ledger: Ledger): Feature['unseen'] {
+  const writtenBy = (...authors: Author[]) =>
+    new Set(
+      ledger.steps.filter(({ by }) => authors.includes(by)).flatMap(({ edits }) => edits.map((edit) => edit.path)),
+    );
+  const [built, checked, originals] = [writtenBy('builder', 'hand'), writtenBy('check'), originalsOf(ledger)];
+  const unseen = [...built].flatMap((path) => {
+    const file = ledger.snapshot.files.get(path);
+    return file?.unseen && file.version !== originals.get(path) && !checked.has(path) ? [[path, file.unseen]] : [];
+  });
+  return Object.fromEntries(unseen);
+}

@@ -1,0 +1,93 @@
+import { someOf } from '../../base/text.ts';
+import { git } from '../../git/git.ts';
+import { type Edit, editsBetween, type Snapshot } from '../../git/snapshot.ts';
+import { idOf } from '../../git/status.ts';
+import { ABSENT, inGit, isLink, type Vault, writeVersion } from '../../git/versions.ts';
+import { type Author, keptFolder, type Ledger } from './ledger.ts';
+
+export const NAMES: Record<Author, string> = {
+  user: 'The user',
+  hand: 'The build',
+  builder: 'Codex',
+  check: 'The check',
+  hook: 'A git hook',
+};
+
+/** SQLite deletes these when it closes a database, and an old one put back would corrupt it. */
+const DATABASE_JOURNAL = /-(wal|shm|journal)$/;
+
+/** The edits that leave a file as HEAD or the index has it. Git hashes them, since it may convert line ends. */
+function reverts({ project }: Vault, earlier: Snapshot, edits: Edit[]): Edit[] {
+  const entriesOf = (edit: Edit) => earlier.files.get(edit.path)?.entries ?? [];
+  const tracked = edits.filter(
+    (edit) =>
+      edit.after !== ABSENT &&
+      entriesOf(edit).length > 0 &&
+      !isLink(edit.after) &&
+      idOf(edit.after) !== idOf(edit.before),
+  );
+  const hash = (edit: Edit) => git(project, ['hash-object', '--', edit.path]).trim();
+  return tracked.filter((edit) => entriesOf(edit).map(idOf).includes(hash(edit)));
+}
+
+export interface Rescue {
+  /** Whether any file was put back. */
+  hasRestored: boolean;
+  /** Whether something was lost from the project that could not be put back. */
+  isIncomplete: boolean;
+  warnings: string[];
+}
+
+/**
+ * Deals with what `by` did to the user's work. What was removed or reverted is put back if `mayRestore`; of whatever
+ * else was replaced, a copy is kept. `alsoGuarded` are files to put back though they are not the user's.
+ */
+export function rescue(
+  vault: Vault,
+  ledger: Ledger,
+  now: Snapshot,
+  by: Author,
+  mayRestore: boolean,
+  alsoGuarded: string[] = [],
+): Rescue {
+  const { held, snapshot } = ledger;
+  const guarded = new Set([...held.keys(), ...alsoGuarded]);
+  const isClosedJournal = ({ path }: Edit) =>
+    DATABASE_JOURNAL.test(path) && Boolean(now.files.get(path.replace(DATABASE_JOURNAL, ''))?.version);
+  const edits = editsBetween(snapshot, now).filter((edit) => guarded.has(edit.path) && !isClosedJournal(edit));
+  const lost = new Set([...edits.filter((edit) => edit.after === ABSENT), ...reverts(vault, snapshot, edits)]);
+  const restored = new Set([...lost].filter((edit) => mayRestore && writeVersion(vault, edit.path, edit.before)));
+  const missing = [...lost].filter((edit) => !restored.has(edit));
+  const replaced = edits.filter(
+    (edit) => !lost.has(edit) && edit.before === held.get(edit.path) && edit.before !== ABSENT,
+  );
+  const unstaged = Object.entries(snapshot.staged)
+    .filter(([file, entry]) => now.files.get(file)?.entries?.[1] !== entry && now.head === snapshot.head)
+    .map(([file, entry]) => ({ path: file, before: inGit(entry) }));
+
+  const names = (list: { path: string }[]) =>
+    someOf(
+      list.map((edit) => edit.path),
+      30,
+    );
+  function keep(list: Omit<Edit, 'after'>[], label: string): string {
+    const folder = keptFolder(ledger, `${label}-${ledger.steps.length + 1}`);
+    for (const edit of list) writeVersion(vault, edit.path, edit.before, folder);
+    return folder;
+  }
+  const warnings = [
+    restored.size > 0 &&
+      `${NAMES[by]} removed or reverted uncommitted work, which is put back: ${names([...restored])}.`,
+    missing.length > 0 &&
+      `The user's uncommitted work is gone from ${names(missing)}. Copies are in ${keep(missing, 'removed')}`,
+    replaced.length > 0 &&
+      `${NAMES[by]} changed the user's ${names(replaced)}. The versions from before are in ${keep(replaced, 'changed')}`,
+    unstaged.length > 0 &&
+      `Edits that were only in git's index have left it: ${names(unstaged)}. Copies are in ${keep(unstaged, 'staged')}`,
+  ];
+  return {
+    hasRestored: restored.size > 0,
+    isIncomplete: missing.length > 0,
+    warnings: warnings.filter((warning) => warning !== false),
+  };
+}

@@ -1,0 +1,77 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { homedir } from 'node:os';
+import path from 'node:path';
+import { attempt } from '../base/errors.ts';
+import { entriesOf } from '../base/files.ts';
+import { claudeHome, codexHome, isWithin, realPath, storePath, upwardsFrom } from '../base/paths.ts';
+import { assignmentsIn, isSecretVariable } from './secret-env.ts';
+import { isKeyFolder, isSecretName } from './secret-names.ts';
+
+const IN_HOME = [
+  '.azure',
+  '.bash_history',
+  '.cache/huggingface/token',
+  '.cargo/credentials',
+  '.cargo/credentials.toml',
+  '.claude.json',
+  '.config/gcloud',
+  '.config/gh',
+  '.config/git/credentials',
+  '.config/glab-cli',
+  '.docker/config.json',
+  '.gem/credentials',
+  '.gradle/gradle.properties',
+  '.m2/settings.xml',
+  '.oci',
+  '.terraform.d/credentials.tfrc.json',
+  '.yarnrc.yml',
+  '.zsh_history',
+];
+
+// Settings may hold tokens, and transcripts hold whatever an agent has seen, a sealed position included.
+const IN_CODEX_HOME = ['config.toml', 'sessions', 'shell_snapshots'];
+const IN_CLAUDE_HOME = ['.claude.json', 'settings.json', 'projects'];
+
+const SHELL_PROFILES = [
+  '.bashrc',
+  '.bash_profile',
+  '.profile',
+  '.zshrc',
+  '.zshenv',
+  '.zprofile',
+  '.config/fish/config.fish',
+];
+
+function setsSecret(profile: string): boolean {
+  const text = attempt(() => readFileSync(profile, 'utf8')) ?? '';
+  return assignmentsIn(text).some(([name, value]) => isSecretVariable(name, value));
+}
+
+function secretsIn(folder: string, known: string[]): string[] {
+  const named = entriesOf(folder)
+    .filter((entry) => isKeyFolder(entry.name) || (!entry.isDirectory() && isSecretName(entry.name)))
+    .map((entry) => entry.name);
+  return [...known, ...named].map((name) => path.join(folder, name));
+}
+
+/** The user's credentials outside the project. */
+export function homeSecrets(): string[] {
+  return [
+    ...secretsIn(homedir(), IN_HOME),
+    ...secretsIn(codexHome(), IN_CODEX_HOME),
+    ...secretsIn(claudeHome(), IN_CLAUDE_HOME),
+    ...SHELL_PROFILES.map((name) => path.join(homedir(), name)).filter(setsSecret),
+    storePath(),
+  ];
+}
+
+/** Codex fails to start on a denied path that is a link, or that lies inside another denied path. */
+export function deniable(paths: string[], project: string): string[] {
+  const real = new Set(
+    paths
+      .filter((file) => existsSync(file))
+      .map(realPath)
+      .filter((file) => !isWithin(file, project)),
+  );
+  return [...real].filter((file) => ![...upwardsFrom(path.dirname(file))].some((folder) => real.has(folder))).sort();
+}

@@ -1,0 +1,133 @@
+import { homedir } from 'node:os';
+import path from 'node:path';
+import { attempt } from '../base/errors.ts';
+import { isFile } from '../base/files.ts';
+import {
+  GLOB_CHARACTER,
+  isUnderAny,
+  isWithin,
+  leavesFolder,
+  realPath,
+  relativeTo,
+  upwardsFrom,
+} from '../base/paths.ts';
+import { askGit, nulSeparated } from '../git/git.ts';
+import { type Sighting, type Walk, walkProject } from './project-walk.ts';
+import { deniable, homeSecrets } from './secret-home.ts';
+import { isKeyStorePath, isSourceName, isSparringFile, isTemplate } from './secret-names.ts';
+
+/** From this many hidden files, a folder is denied as one: each denied path slows every command that Codex runs. */
+const MANY = 16;
+
+export interface Match {
+  /** Relative to the project. */
+  path: string;
+  /** Where the content lies, with links resolved. */
+  real: string;
+  isSource: boolean;
+  /** Whether the sandbox is to deny it. Otherwise the user is asked. */
+  hidden: boolean;
+  /** The outermost git-ignored folder around it. */
+  ignoredFolder: string | undefined;
+}
+
+export interface Scan {
+  project: string;
+  folders: Walk['folders'];
+  matches: Match[];
+}
+
+/** Which of these files git tracks, and which of them, or of the folders above them, it ignores. */
+function askRepository(repository: string, files: string[]) {
+  const withFolders = new Set(files.flatMap((file) => [...upwardsFrom(relativeTo(repository, file))]));
+  withFolders.delete('.');
+  const ask = (args: string[], input?: string[]) =>
+    nulSeparated(attempt(() => askGit(repository, args, input && { input })));
+  const tracked = ask(['ls-files', '-z']).filter((name) => withFolders.has(name));
+  // What git ignores decides only the fate of source code and of crowded folders, so most projects save this call.
+  const isIgnoringRelevant = files.length >= MANY || files.some((file) => isSourceName(path.basename(file)));
+  const asInput = [...withFolders].map((name) => `./${name}`);
+  const ignored = isIgnoringRelevant ? ask(['check-ignore', '--no-index', '-z', '--stdin'], asInput) : [];
+  const absolute = (name: string) => path.join(repository, name);
+  return { tracked: tracked.map(absolute), ignored: ignored.map(absolute) };
+}
+
+/** Finds the files that are named like secrets, and decides for each between hiding it and asking. */
+export function scanSecrets(project: string): Scan {
+  const { folders, sightings } = walkProject(project);
+  const locate = (sighting: Sighting) => {
+    const file = path.join(project, sighting.path);
+    return { ...sighting, file, real: sighting.isLink || !sighting.repository ? realPath(file) : file };
+  };
+  const found = sightings
+    .filter((sighting) => !isSparringFile(project, sighting.path))
+    .map(locate)
+    .filter(({ file, real }) => real === file || (isFile(real) && !isTemplate(real)));
+
+  const answers = [...new Set(found.map((each) => each.repository))].flatMap((repository) => {
+    if (!repository) return [];
+    const own = found.filter((each) => each.repository === repository);
+    return askRepository(
+      repository,
+      own.flatMap(({ file, real }) => (isWithin(repository, real) ? [file, real] : [file])),
+    );
+  });
+  const tracked = new Set(answers.flatMap((answer) => answer.tracked));
+  const ignored = new Set(answers.flatMap((answer) => answer.ignored));
+  const matches = found.map(({ path: relative, file, real }): Match => {
+    const isSource = isSourceName(path.basename(file));
+    const above = [...upwardsFrom(path.dirname(real))].filter((folder) => folder.length > project.length);
+    const hidden = !tracked.has(real) && (!isSource || ignored.has(file));
+    return { path: relative, real, isSource, hidden, ignoredFolder: above.findLast((folder) => ignored.has(folder)) };
+  });
+  const inProject = matches.filter((match) => match.hidden || !leavesFolder(match.path));
+  // A repository of dotfiles has the user's credentials inside it, whatever they are called.
+  const inHome = isWithin(project, realPath(homedir())) ? deniable(homeSecrets(), project) : [];
+  return { project, folders, matches: [...inProject, ...inHome.map((file) => hiddenFile(project, file))] };
+}
+
+/** A match for a file or folder that is to be hidden for another reason than its name. */
+export const hiddenFile = (project: string, real: string): Match => ({
+  path: relativeTo(project, real),
+  real,
+  isSource: false,
+  hidden: true,
+  ignoredFolder: undefined,
+});
+
+export const hiddenMatches = (scan: Scan) => scan.matches.filter((match) => match.hidden);
+
+/** Tells, for a project-relative path, whether our own output must leave the file's content out. */
+export function secrecyTest(scan: Scan): (relative: string) => boolean {
+  const secret = scan.matches.filter((match) => match.hidden || !match.isSource);
+  const paths = new Set(secret.flatMap((match) => [match.path, relativeTo(scan.project, match.real)]));
+  return (relative) => isUnderAny(paths, relative) || isKeyStorePath(relative);
+}
+
+function groupBy(matches: Match[], keyOf: (match: Match) => string | undefined): Map<string, Match[]> {
+  const groups = new Map<string, Match[]>();
+  for (const match of matches) {
+    const key = keyOf(match);
+    if (key !== undefined) (groups.get(key) ?? groups.set(key, []).get(key))?.push(match);
+  }
+  return groups;
+}
+
+/** The real paths to deny: the hidden files, or a folder in place of many. They may be nested. */
+export function pathsToDeny(scan: Scan): string[] {
+  const hidden = hiddenMatches(scan);
+  const paths = hidden.map((match) => match.real);
+  for (const [folder, group] of groupBy(hidden, (match) => match.ignoredFolder)) {
+    if (group.length < MANY) continue;
+    const holdsAll = (candidate: string) => group.every((match) => match.real.startsWith(candidate + path.sep));
+    // Codex reads a name such as `[id]` as a glob, and would deny the files below it one by one.
+    const isPlain = (candidate: string) => candidate === folder || !GLOB_CHARACTER.test(candidate);
+    paths.push([...upwardsFrom(group[0]?.real ?? folder)].find((each) => holdsAll(each) && isPlain(each)) ?? folder);
+  }
+  for (const [prefix, group] of groupBy(hidden, (match) => match.path.match(/^.*\//s)?.[0])) {
+    if (group.length < MANY || group.length !== scan.folders.get(prefix)?.length) continue;
+    const hasSubfolders = [...scan.folders.keys()].some((other) => other !== prefix && other.startsWith(prefix));
+    if (!hasSubfolders) paths.push(path.resolve(scan.project, prefix));
+  }
+  return paths;
+}

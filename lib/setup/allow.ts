@@ -1,0 +1,43 @@
+import { attempt, UserError } from '../base/errors.ts';
+import { toJson } from '../base/files.ts';
+import { isWindows } from '../base/paths.ts';
+import { lines, someOf } from '../base/text.ts';
+import { PRIVATE, writeWhole } from '../base/write.ts';
+import type { Report } from '../cli/output.ts';
+import { findCodex } from '../process/codex-program.ts';
+import { withLock } from '../process/lock.ts';
+import { type Consents, consentsFile, consentsOf, readConsentStore } from '../safety/consents.ts';
+import { canHideFiles } from '../safety/sandbox.ts';
+import { readableMatches } from '../safety/secret-gate.ts';
+import { scanSecrets } from '../safety/secret-scan.ts';
+
+export function listConsents(project: string, revoke = false): Report {
+  if (revoke) throw new UserError('Name the consent to withdraw, as in "allow secrets --revoke".');
+  const consents = consentsOf(project);
+  const { secrets, check, network, unsaved } = consents;
+  const given = lines(
+    secrets && `secrets: agents may read ${someOf(secrets, 50) || 'source files that are named like secrets'}`,
+    check && `check: ${check.command}${check.unconfined ? ' (unconfined)' : ''}`,
+    unsaved && `unsaved: the builder may change ${someOf(unsaved, 50) || 'nothing'} with no way back`,
+    network && 'network: the builder may use it',
+  );
+  const text = given ? `Allowed in ${project}\n${given}` : `Nothing is allowed in ${project}`;
+  return { text, data: { project, ...consents } };
+}
+
+/** Records consents; an undefined value withdraws one. */
+export async function changeConsents(project: string, change: Consents): Promise<Report> {
+  await withLock(`${consentsFile()}.lock`, { advice: 'Try again.', patienceMs: 5000 }, () => {
+    const store = readConsentStore();
+    store.projects[project] = { ...store.projects[project], ...change };
+    writeWhole(consentsFile(), toJson(store), { mode: PRIVATE });
+  });
+  return listConsents(project);
+}
+
+/** What `allow secrets` confirms: each match that an agent could read as things stand. */
+export function secretsToConfirm(project: string, codexBin: string | undefined): string[] {
+  const codex = attempt(() => findCodex(codexBin, project));
+  const readable = readableMatches(scanSecrets(project), codex ? canHideFiles(codex) : !isWindows);
+  return [...new Set([...(consentsOf(project).secrets ?? []), ...readable.map((match) => match.path)])];
+}

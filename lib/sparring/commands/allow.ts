@@ -1,0 +1,13 @@
+import { changeConsents, listConsents, secretsToConfirm } from '../../setup/allow.ts';
+import { projectOf } from './start.ts';
+
+export function allow(options: {
+  what: 'secrets' | undefined;
+  project: string | undefined;
+  revoke: boolean;
+  codexBin: string | undefined;
+}) {
+  const project = projectOf(options);
+  if (!options.what) return listConsents(project, options.revoke);
+  return changeConsents(project, { secrets: options.revoke ? undefined : secretsToConfirm(project, options.codexBin) });
+}

@@ -1,0 +1,82 @@
+import { appendFileSync, existsSync, mkdirSync } from 'node:fs';
+import { providerName, readCodexConfig } from '../../agents/codex/config.ts';
+import { attempt, UserError } from '../../base/errors.ts';
+import { readRecord } from '../../base/files.ts';
+import { realPath, storePath } from '../../base/paths.ts';
+import { lines } from '../../base/text.ts';
+import { makeIgnoredFolder, writeWhole } from '../../base/write.ts';
+import type { Report } from '../../cli/output.ts';
+import { type Discussion, type State, withDefaults } from '../debate/state.ts';
+import { requireProject, withLogLock } from '../round/discussion.ts';
+import type { Settings } from '../round/options.ts';
+import { askCommand, draftPath, freeLogPath, type Layout, layoutOf, logIndexFile } from '../store/layout.ts';
+import { headerSection } from '../store/log-sections.ts';
+import { saveState } from '../store/records.ts';
+
+export const USER_TOOLS =
+  "Codex has the user's own tools (MCP servers, connectors, hooks). Its commands stay read-only, but no sandbox covers those tools.";
+
+export const projectOf = ({ project }: { project: string | undefined }) =>
+  realPath(requireProject(project ?? process.cwd()));
+
+function requireUnused(files: Layout): void {
+  // A state without a log or a round is what a killed `start` leaves.
+  const earlier = readRecord<State>(files.state);
+  const isLeftover = earlier?.round === 0 && !earlier.pending;
+  const taken = existsSync(files.log) ? files.log : existsSync(files.state) && !isLeftover && files.state;
+  if (taken)
+    throw new UserError(`${taken} already exists. Choose another --log, or go on with that discussion through "ask".`);
+}
+
+/** A new discussion, in memory only. */
+export function draftDiscussion(topic: string, log: string | undefined, settings: Settings): Discussion {
+  const project = projectOf(settings);
+  const files = layoutOf(log ?? freeLogPath(project, topic));
+  if (!/\.md$/.test(files.log)) throw new UserError(`${files.log} must end in .md. Correct --log.`);
+  requireUnused(files);
+  const config = readCodexConfig();
+  const state = withDefaults({
+    version: 1,
+    topic,
+    project,
+    log: realPath(files.log),
+    model: settings.model ?? config.model,
+    effort: settings.effort ?? config.model_reasoning_effort,
+    reply_language: settings.replyLanguage,
+    use_user_config: settings.useUserConfig,
+    round: 0,
+    created: new Date().toISOString(),
+    max_rounds: settings.rounds,
+    grounded: false,
+  });
+  return { files, state };
+}
+
+/** Puts a drafted discussion on disk. The caller holds its lock. */
+export function createDiscussion(discussion: Discussion): void {
+  const { files, state } = discussion;
+  requireUnused(files);
+  makeIgnoredFolder(files.folder);
+  saveState(discussion);
+  writeWhole(files.log, `${headerSection(state, providerName(readCodexConfig()))}\n`, { durable: false });
+  // Only `status` needs this list, to find logs outside the default folder.
+  attempt(() => {
+    mkdirSync(storePath(), { recursive: true });
+    appendFileSync(logIndexFile(), `${JSON.stringify([state.project, state.log])}\n`);
+  });
+}
+
+export async function start(options: Settings & { topic: string; log: string | undefined }): Promise<Report> {
+  const discussion = draftDiscussion(options.topic, options.log, options);
+  const { log, project, model, effort, use_user_config } = discussion.state;
+  await withLogLock(discussion.files, () => createDiscussion(discussion));
+  const provider = providerName(readCodexConfig());
+  const draft = draftPath(project, log, 1);
+  const text = lines(
+    `Log: ${log}`,
+    `Model: ${model ?? "Codex's default"} · effort: ${effort ?? "Codex's default"} · provider: ${provider}`,
+    use_user_config && `Warning: ${USER_TOOLS}`,
+    `Next: write your question to ${draft}, then run: ${askCommand(log, draft)}`,
+  );
+  return { text, data: { log, project, model, effort, provider, warnings: use_user_config ? [USER_TOOLS] : [] } };
+}

@@ -1,0 +1,102 @@
+import { existsSync, readFileSync } from 'node:fs';
+import path from 'node:path';
+import { describeUsage } from '../../agents/usage.ts';
+import { attempt, messageOf } from '../../base/errors.ts';
+import { entriesOf } from '../../base/files.ts';
+import { realPath } from '../../base/paths.ts';
+import { counted, duration, lines, oneLine, someOf } from '../../base/text.ts';
+import { ownCommand, type Report } from '../../cli/output.ts';
+import { answered, type Round, readDiscussion } from '../debate/state.ts';
+import { defaultFolder, type Layout, layoutOf, logIndexFile, STATE_SUFFIX } from '../store/layout.ts';
+
+const MAX_LISTED = 200;
+
+/** Looks at the lock only if there is one, which keeps the usual call close to the runtime's own start-up. */
+async function isRunning({ lock }: Layout): Promise<boolean> {
+  return existsSync(lock) && (await import('../../process/lock-holder.ts')).isWorking(lock);
+}
+
+const describeRound = ({ round, status, seconds, usage, error }: Round) =>
+  [`Round ${round}: ${status}`, duration(seconds), usage && describeUsage(usage), error && oneLine(error, 80)]
+    .filter(Boolean)
+    .join(' · ');
+
+async function statusOf(log: string): Promise<Report> {
+  const files = layoutOf(log);
+  const running = await isRunning(files);
+  const { state } = readDiscussion(files);
+  const {
+    topic,
+    project,
+    model,
+    effort,
+    reply_language,
+    use_user_config,
+    thread_id,
+    max_rounds,
+    pending,
+    points,
+    rounds,
+  } = state;
+  const completed = answered(state).length;
+  const text = lines(
+    `Topic: ${oneLine(topic, 300)}`,
+    `Project: ${project}`,
+    `Model: ${model ?? 'default'} · effort: ${effort ?? 'default'} · language: ${reply_language} · ${use_user_config ? "the user's own tools" : 'isolated'}`,
+    `Thread: ${thread_id ?? 'none yet'}`,
+    `Running: ${running ? 'yes' : 'no'}${pending && !running ? ` (round ${pending.round} was interrupted)` : ''}`,
+    `Rounds completed: ${completed}${max_rounds ? ` (limit ${max_rounds})` : ''}`,
+    rounds.length > MAX_LISTED && `(${rounds.length - MAX_LISTED} earlier rounds are in the log)`,
+    ...rounds.slice(-MAX_LISTED).map(describeRound),
+    points.length > 0 &&
+      `Points: ${someOf(
+        points.map((point) => `${point.id} ${point.state}`),
+        50,
+      )}`,
+    state.sealed && "Claude's view is sealed until Codex has answered.",
+    pending && `Next: ${ownCommand('wait', '--log', log)}`,
+  );
+  const settings = { topic, project, log, model, effort, reply_language, use_user_config, thread_id, max_rounds };
+  return { text, data: { ...settings, running, rounds_completed: completed, rounds, points } };
+}
+
+function logsOf(project: string): string[] {
+  const folder = defaultFolder(project);
+  const inDefaultFolder = entriesOf(path.join(folder, '.sparring'))
+    .filter(({ name }) => name.endsWith(STATE_SUFFIX))
+    .map(({ name }) => path.join(folder, `${name.slice(0, -STATE_SUFFIX.length)}.md`));
+  const elsewhere = (attempt(() => readFileSync(logIndexFile(), 'utf8')) ?? '')
+    .split('\n')
+    .filter((line) => line.startsWith(`[${JSON.stringify(project)},`))
+    .flatMap((line) => attempt(() => String(JSON.parse(line)[1])) ?? []);
+  return [...new Set([...inDefaultFolder, ...elsewhere])].filter((log) => existsSync(layoutOf(log).state)).sort();
+}
+
+async function summaryOf(log: string) {
+  try {
+    const { files, state } = readDiscussion(layoutOf(log));
+    const status = (await isRunning(files)) ? 'RUNNING' : (state.rounds.at(-1)?.status ?? 'NEW');
+    return { log, topic: state.topic, rounds_completed: answered(state).length, status };
+  } catch (error) {
+    return { log, topic: messageOf(error), rounds_completed: 0, status: 'UNREADABLE' };
+  }
+}
+
+export async function status({
+  log,
+  project,
+}: {
+  log: string | undefined;
+  project: string | undefined;
+}): Promise<Report> {
+  if (log) return statusOf(log);
+  const folder = realPath(project ?? process.cwd());
+  const discussions = await Promise.all(logsOf(folder).map(summaryOf));
+  const rows = discussions.map(
+    (each) => `${each.log} · ${counted(each.rounds_completed, 'round')} · ${each.status} · ${oneLine(each.topic, 80)}`,
+  );
+  return {
+    text: lines(`${counted(rows.length, 'discussion')} in ${folder}`, ...rows),
+    data: { project: folder, discussions },
+  };
+}

@@ -1,0 +1,68 @@
+import { sourceLines } from '../../base/markdown-blocks.ts';
+import { isHedged } from '../../base/status-line.ts';
+import { oneLine } from '../../base/text.ts';
+import type { Point } from './state.ts';
+
+const ID = String.raw`[a-z]{1,3}-?\d{1,6}`;
+const STATE = 'open|held|withdrawn|accepted|disputed';
+const ASIDE = String.raw`[(（[【][^()（）[\]【】]{1,80}[)）\]】]`;
+const GAP = String.raw`[\s*_\x60]{0,6}`;
+/** Bullets, numbers, emphasis and symbols, but no quote mark. */
+const MARGIN = String.raw`^[^a-z\d>"'“「~[(（【\u3040-\ud7ff]{0,12}(?:\d{1,3}[.)、]${GAP})?`;
+
+/** `POINT <id> <state>: <text>`, with an aside in brackets at any joint, or after a comma before the colon. */
+const POINT_LINE = new RegExp(
+  String.raw`${MARGIN}(?:(?<first>${ASIDE})${GAP})?POINT${GAP}(?<id>${ID})${GAP}(?<second>${ASIDE})?[\s*_\x60:：([（—–-]{0,8}(?<state>${STATE})` +
+    String.raw`[*_\x60)）\]]{0,4} ?(?<third>${ASIDE}|[,，][^:：]{1,80}(?=[:：]))?[*_\x60]{0,3} ?(?:[:：.—–]|- |$)(?:[*_\x60]{1,3} )?(?<text>.*)`,
+  'is',
+);
+
+const BEGINS_AS_POINT = new RegExp(
+  `${MARGIN}(?:${ASIDE}${GAP})?(?:point${GAP}#?(?:${ID}|\\d{1,6})\\b.{0,40}\\b(?:${STATE})|C\\d{1,6}${GAP} (?:open|held)\\b)`,
+  'i',
+);
+const KEYWORD = new RegExp(`${MARGIN.replace('a-z', 'a-zA-Z')}(?:${ASIDE}${GAP})?POINT(?![A-Za-z])`);
+const OPENING = new RegExp(`\\bPOINT${GAP}(${ID})\\b.{0,20}\\bopen\\b`, 'gi');
+
+export interface Move {
+  id: string;
+  state: Point['state'];
+  text: string;
+  inCode: boolean;
+  /** As written. */
+  line: string;
+}
+
+const normalId = (id: string) => id.toUpperCase().replace('-', '');
+
+function parse(line: string): Pick<Move, 'id' | 'state' | 'text'> | undefined {
+  const { id, state, first, second, third, text } = line.match(POINT_LINE)?.groups ?? {};
+  if (!id || !state) return undefined;
+  const asides = [first, second, third?.replace(/^[,，](.*)/s, '$1:')].filter(Boolean).join(' ');
+  // A caveat is said beside an acceptance; a condition or a negation takes it back.
+  if (/accepted|withdrawn/i.test(state) && isHedged(asides.replace(/caveats?/gi, ''))) return undefined;
+  return { id: normalId(id), state: state.toLowerCase() as Point['state'], text: oneLine(`${asides} ${text}`) };
+}
+
+export function readMoves(text: string): Move[] {
+  const source = sourceLines(text).filter(({ raw }) => raw.trim());
+  return source.flatMap(({ raw, inCode }, index) => {
+    const move = parse(raw);
+    if (!move) return [];
+    const following = source[index + 1]?.raw ?? '';
+    const isBelow = !move.text && !/POINT|STATUS/i.test(following.slice(0, 30));
+    return { ...move, text: isBelow ? oneLine(following) : move.text, inCode, line: raw.trim() };
+  });
+}
+
+/** The lines that look like a point and do not parse. Inside a sentence, a quote or code, only a new point does. */
+export function malformedLines(text: string, known: Set<string>): string[] {
+  const opensNew = (line: string) => [...line.matchAll(OPENING)].some(([, id = '']) => !known.has(normalId(id)));
+  return sourceLines(text)
+    .filter(({ raw }) => raw)
+    .filter(
+      ({ raw, inCode }) =>
+        !parse(raw) && (opensNew(raw) || (!inCode && (KEYWORD.test(raw) || BEGINS_AS_POINT.test(raw)))),
+    )
+    .map(({ raw }) => raw.trim());
+}

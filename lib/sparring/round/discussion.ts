@@ -1,0 +1,85 @@
+import { finalReply, readTranscript } from '../../agents/codex/events.ts';
+import { failure, kindOfError } from '../../agents/failures.ts';
+import { UserError } from '../../base/errors.ts';
+import { isFolder, statOf } from '../../base/files.ts';
+import { ownCommand } from '../../cli/output.ts';
+import { type Lock, withLock } from '../../process/lock.ts';
+import { scanSecrets } from '../../safety/secret-scan.ts';
+import { answered, type Discussion, readDiscussion, requireDiscussion } from '../debate/state.ts';
+import type { Layout } from '../store/layout.ts';
+import { syncLog } from '../store/log.ts';
+import { recordOf } from '../store/records.ts';
+import { settleRound } from './settle.ts';
+
+export const withLogLock = <T>(files: Layout, work: (lock: Lock) => T | Promise<T>, patienceMs = 0) =>
+  withLock(
+    files.lock,
+    { advice: `A round is running. Wait for it: ${ownCommand('wait', '--log', files.log)}`, patienceMs },
+    work,
+  );
+
+/** Settles the round of a command that was killed, from the events that Codex had written. */
+function recover(discussion: Discussion): void {
+  const { files, state } = discussion;
+  if (!state.pending) return;
+  const { pending } = state;
+  const { round, started } = pending;
+  const transcript = readTranscript(files.events(round));
+  const reply = finalReply(transcript);
+  const cause = transcript.end === 'failed' && transcript.error;
+  const failed = cause
+    ? failure('Codex', kindOfError(cause), cause)
+    : failure('Codex', 'interrupted', 'the round was killed before a reply arrived');
+  const seconds = Math.max(0, ((statOf(files.events(round))?.mtimeMs ?? 0) - Date.parse(started)) / 1000);
+  const turn = {
+    transcript,
+    reply,
+    seconds,
+    failure: reply ? undefined : failed,
+    thread: transcript.thread ?? state.thread_id ?? undefined,
+  };
+  const record = recordOf(discussion, round) ?? {
+    message: '',
+    resend: [],
+    attached: [],
+    ownCitations: [],
+    warnings: [],
+    citations: [],
+  };
+  settleRound(discussion, pending, record, turn, scanSecrets(state.project));
+}
+
+/** A discussion that the Python skill began says only in its events what Codex has read and spent. */
+function completeFromEvents({ files, state }: Discussion): void {
+  if (state.grounded !== undefined) return;
+  const transcripts = answered(state).map(({ round }) => readTranscript(files.events(round)));
+  state.grounded = transcripts.some((transcript) => transcript.commandsSucceeded > 0);
+  state.thread_usage = transcripts.at(-1)?.usage;
+}
+
+/** Works on an existing discussion under its lock, after mending whatever a crash left behind. */
+export function withDiscussion<T>(
+  files: Layout,
+  work: (discussion: Discussion, lock: Lock) => T | Promise<T>,
+  patienceMs = 0,
+) {
+  requireDiscussion(files);
+  return withLogLock(
+    files,
+    (lock) => {
+      const discussion = readDiscussion(files);
+      completeFromEvents(discussion);
+      recover(discussion);
+      syncLog(discussion);
+      return work(discussion, lock);
+    },
+    patienceMs,
+  );
+}
+
+export function requireProject(project: string): string {
+  if (isFolder(project)) return project;
+  throw new UserError(
+    `The project folder ${project} does not exist. If it has moved, name its new place with --project.`,
+  );
+}

@@ -1,0 +1,137 @@
+import { existsSync } from 'node:fs';
+import { requirePromptFits, resumable } from '../../agents/codex/agent.ts';
+import { readCodexConfig } from '../../agents/codex/config.ts';
+import type { CodexSetup } from '../../agents/codex/invocation.ts';
+import { UserError } from '../../base/errors.ts';
+import { STDIN } from '../../base/files.ts';
+import { realPath } from '../../base/paths.ts';
+import { paragraphs, someOf } from '../../base/text.ts';
+import { ownCommand } from '../../cli/output.ts';
+import { findCodex } from '../../process/codex-program.ts';
+import { profileOverrides } from '../../safety/profile.ts';
+import { canHideFiles } from '../../safety/sandbox.ts';
+import { requireConsent, UNPROVEN } from '../../safety/secret-gate.ts';
+import { deniable, homeSecrets } from '../../safety/secret-home.ts';
+import { hiddenFile, hiddenMatches, pathsToDeny, type Scan, scanSecrets } from '../../safety/secret-scan.ts';
+import { USER_TOOLS } from '../commands/start.ts';
+import { isOutOfRounds } from '../debate/next.ts';
+import { afterClaude } from '../debate/points.ts';
+import { answered, type Discussion, type State } from '../debate/state.ts';
+import { checkCitations, describeFault, isBad } from '../evidence/citations.ts';
+import { attachments, diffMaterial } from '../evidence/material.ts';
+import type { RoundRecord } from '../store/records.ts';
+import { type Position, readPosition } from '../store/seal.ts';
+import { requireProject } from './discussion.ts';
+import type { AskOptions } from './options.ts';
+import { type Message, promptFor } from './prompt.ts';
+
+const SLOW_DENIALS = 200;
+
+/** A round that is ready to run. Making one changes no file and spends nothing. */
+export interface PreparedRound {
+  /** Built on demand, because what there is to deny changes once the position is sealed. */
+  setup(): CodexSetup;
+  scan: Scan;
+  message: Message;
+  position: Position | undefined;
+  record: RoundRecord;
+}
+
+function applySettings(state: State, options: AskOptions): void {
+  state.project = realPath(requireProject(options.project ?? state.project));
+  state.model = options.model ?? state.model;
+  state.effort = options.effort ?? state.effort;
+  state.max_rounds = options.rounds ?? state.max_rounds;
+  state.use_user_config ||= options.useUserConfig;
+  if (options.replyLanguage && options.replyLanguage !== state.reply_language) {
+    state.reply_language = options.replyLanguage;
+    state.briefed &&= undefined;
+  }
+  if (isOutOfRounds(state)) {
+    const raised = `--rounds ${answered(state).length + 1}`;
+    throw new UserError(
+      `The limit of ${state.max_rounds} rounds is used up. Close with "note", or add ${raised} if the user wants more.`,
+    );
+  }
+}
+
+/** What the user is told once: which files are hidden, and what is not enforced. */
+function notices(state: State, scan: Scan, canHide: boolean, options: AskOptions): string[] {
+  const named = new Set(state.hidden_named);
+  const fresh = canHide
+    ? hiddenMatches(scan)
+        .map((match) => match.path)
+        .filter((file) => !named.has(file))
+    : [];
+  state.hidden_named = [...named, ...fresh];
+  return [
+    fresh.length > 0 && `Hidden from Codex: ${someOf(fresh)}.`,
+    !canHide && state.round === 0 && UNPROVEN,
+    options.useUserConfig && USER_TOOLS,
+  ].filter((notice) => notice !== false);
+}
+
+const resendOptions = ({ messageFile, diff, base, attach = [], codexBin }: AskOptions) => [
+  messageFile,
+  ...(diff ? ['--diff'] : []),
+  ...(base ? ['--base', base] : []),
+  ...attach.flatMap((file) => ['--attach', file]),
+  ...(codexBin ? ['--codex-bin', codexBin] : []),
+];
+
+export function prepareRound(discussion: Discussion, options: AskOptions, text: string): PreparedRound {
+  const { state } = discussion;
+  applySettings(state, options);
+  const { project } = state;
+  const position = options.positionFile ? readPosition(options.positionFile, state) : undefined;
+  const codex = findCodex(options.codexBin, project);
+  const config = readCodexConfig();
+  const canHide = canHideFiles(codex);
+  const scan = scanSecrets(project);
+  const binary = options.codexBin ? ['--codex-bin', options.codexBin] : [];
+  requireConsent(scan, canHide, ownCommand('allow', 'secrets', '--project', project, ...binary));
+
+  // While the view is sealed, its file counts as one more secret: not readable, quoted or attached.
+  const source = (position ?? state.sealed)?.source;
+  const sealed = source && source !== STDIN ? [hiddenFile(project, source)] : [];
+  const blindScan = { ...scan, matches: [...scan.matches, ...sealed] };
+  const denied = deniable([...pathsToDeny(blindScan), ...homeSecrets()], project);
+  const warnings = notices(state, scan, canHide, options);
+  if (canHide && denied.length > SLOW_DENIALS && state.round === 0) {
+    warnings.push(
+      `Hiding ${denied.length} paths slows each of Codex's commands. A git-ignored folder is hidden as one.`,
+    );
+  }
+  const setup = () => ({
+    codex,
+    config,
+    project,
+    confinement: { denied: canHide ? denied.filter((file) => existsSync(file)) : undefined },
+    model: state.model,
+    effort: state.effort,
+    userTools: state.use_user_config,
+  });
+
+  const material = [
+    ...(options.diff || options.base ? [diffMaterial(blindScan, options.base)] : []),
+    ...(options.attach ? attachments(options.attach, blindScan, denied) : []),
+  ];
+  const { citations } = checkCitations(paragraphs(state.undelivered, requirePromptFits(text)), blindScan);
+  const faults = citations.filter(isBad).map(describeFault);
+  if (faults.length > 0) warnings.push(`Claude's own citations that did not check out: ${someOf(faults)}.`);
+  const message = { text, ...afterClaude(state.points, text), citations, material };
+  requirePromptFits(promptFor(discussion, message, !resumable(state.thread_id)));
+  // Built here only to be refused in time, should it be too long.
+  if (canHide) profileOverrides('sparring', project, { denied });
+
+  const attached = material.map((each) => each.label);
+  const record = {
+    message: text,
+    resend: resendOptions(options),
+    attached,
+    ownCitations: citations,
+    warnings,
+    citations: [],
+  };
+  return { setup, scan, message, position, record };
+}

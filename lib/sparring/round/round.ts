@@ -1,0 +1,85 @@
+import { runCodexTurn, type TurnResult } from '../../agents/codex/agent.ts';
+import { emptyTranscript } from '../../agents/codex/events.ts';
+import { failure } from '../../agents/failures.ts';
+import { attempt, messageOf } from '../../base/errors.ts';
+import { duration } from '../../base/text.ts';
+import { makeIgnoredFolder, remove } from '../../base/write.ts';
+import { showProgress } from '../../cli/output.ts';
+import type { Lock } from '../../process/lock.ts';
+import type { Limits } from '../../process/supervise.ts';
+import type { Discussion, Pending, Round } from '../debate/state.ts';
+import { showActivity, syncLog } from '../store/log.ts';
+import { saveRecord, saveState } from '../store/records.ts';
+import { removeSource, seal } from '../store/seal.ts';
+import type { PreparedRound } from './prepare.ts';
+import { promptFor } from './prompt.ts';
+import { settleRound } from './settle.ts';
+
+/** An editor reloads the log on each write, so the same activity is repeated only this often. */
+const REFRESH_SECONDS = 5;
+
+function progressReporter(discussion: Discussion, round: number) {
+  let shown = { activity: 'starting', seconds: 0 };
+  return (activity: string, seconds: number) => {
+    showProgress(`Round ${round} · ${duration(seconds)} · ${activity}`);
+    if (seconds - shown.seconds < (activity === shown.activity ? REFRESH_SECONDS : 0.5)) return;
+    shown = { activity, seconds };
+    attempt(() => showActivity(discussion, activity, seconds));
+  };
+}
+
+function beginRound(discussion: Discussion, { message, position, record }: PreparedRound): Pending {
+  const { files, state } = discussion;
+  const round = Math.max(state.round, state.rounds.at(-1)?.round ?? 0) + 1;
+  const hasEvidence =
+    message.material.some((each) => each.isEvidence) || message.citations.some((each) => each.result === 'found');
+  makeIgnoredFolder(files.folder);
+  // Events under this number, left by another program, must not be taken for ours after a crash.
+  remove(files.events(round));
+  if (position) seal(state, position);
+  state.points = message.points;
+  state.unread_claude = message.unread;
+  const pending = { round, started: new Date().toISOString(), given_evidence: hasEvidence };
+  state.pending = pending;
+  saveRecord(discussion, round, record);
+  saveState(discussion);
+  removeSource(discussion);
+  syncLog(discussion);
+  return pending;
+}
+
+/** Holds one round. Whatever becomes of Codex, the round ends up recorded. */
+export async function holdRound(
+  discussion: Discussion,
+  prepared: PreparedRound,
+  lock: Lock,
+  limits: Limits,
+): Promise<Round> {
+  const { files, state } = discussion;
+  const began = performance.now();
+  const pending = beginRound(discussion, prepared);
+  const { round } = pending;
+  const turn = await runCodexTurn({
+    setup: prepared.setup(),
+    lock,
+    limits,
+    thread: state.thread_id,
+    prompt: (isFresh) => promptFor(discussion, prepared.message, isFresh),
+    outputFile: files.events(round),
+    errorFile: files.stderr(round),
+    onProgress: progressReporter(discussion, round),
+  }).catch(
+    (error): TurnResult => ({
+      transcript: emptyTranscript(),
+      thread: state.thread_id ?? undefined,
+      failure: failure('Codex', 'other', messageOf(error)),
+    }),
+  );
+  return settleRound(
+    discussion,
+    pending,
+    prepared.record,
+    { ...turn, seconds: (performance.now() - began) / 1000 },
+    prepared.scan,
+  );
+}

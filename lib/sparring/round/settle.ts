@@ -1,0 +1,101 @@
+import type { TurnResult } from '../../agents/codex/agent.ts';
+import { usageSince } from '../../agents/usage.ts';
+import { messageOf } from '../../base/errors.ts';
+import { readStatus } from '../../base/status-line.ts';
+import { remove } from '../../base/write.ts';
+import type { Scan } from '../../safety/secret-scan.ts';
+import { afterCodex, unreadLines, unsettled } from '../debate/points.ts';
+import { answered, type Discussion, type Pending, type Round, type State } from '../debate/state.ts';
+import { type Citation, checkCitations, describeFault, isBad, MAX_MENTIONS } from '../evidence/citations.ts';
+import { syncLog } from '../store/log.ts';
+import { STATUSES } from '../store/log-sections.ts';
+import { type RoundRecord, saveRecord, saveState } from '../store/records.ts';
+import { restoreSource, sealedFile, sealedText } from '../store/seal.ts';
+
+const MAX_BAD_CITATIONS = 50;
+
+const unsettledIds = (state: State) => String(unsettled(state.points).map((point) => point.id));
+
+const placesOf = (citations: Citation[]) =>
+  citations.filter(({ result }) => result === 'found').map(({ path, line }) => `${path}:${line}`);
+
+function ungroundedWarning({ transcript }: TurnResult): string {
+  const cause = transcript.sandboxError
+    ? `Codex's sandbox cannot start (${transcript.sandboxError}); run "doctor"`
+    : 'no command of its own has succeeded, and it was given no material or cited lines';
+  return `Ungrounded: Codex has read nothing, so its agreement is not consensus. Cause: ${cause}.`;
+}
+
+/** Takes a reply into the state and the record, and returns what it means for the round. */
+function weighReply(state: State, record: RoundRecord, turn: TurnResult, reply: string, scan: Scan): Partial<Round> {
+  const status = readStatus(reply, STATUSES).status ?? 'UNKNOWN';
+  const { citations, isComplete } = checkCitations(reply, scan);
+  const before = { points: unsettledIds(state), places: state.cited.length };
+  const { points, unread } = afterCodex(state.points, reply);
+  state.points = points;
+  state.unread_codex = unread;
+  state.cited = [...new Set([...state.cited, ...placesOf(record.ownCitations), ...placesOf(citations)])];
+  state.bad_citations = citations.filter(isBad).slice(0, MAX_BAD_CITATIONS).map(describeFault);
+  state.grounded ||= Boolean(state.pending?.given_evidence) || turn.transcript.commandsSucceeded > 0;
+  state.undelivered = state.sealed && sealedText(state.sealed);
+  Object.assign(record, { reply, citations, position: state.undelivered });
+
+  const warn = (warning: string) => record.warnings.push(warning);
+  if (!state.grounded) warn(ungroundedWarning(turn));
+  else if (turn.transcript.sandboxError && turn.transcript.commandsSucceeded === 0)
+    warn(`Codex's sandbox cannot start: ${turn.transcript.sandboxError}`);
+  if (status === 'UNKNOWN') warn('The reply has no status line, so it is not agreement. Codex gets a reminder.');
+  if (!isComplete) warn(`Only the first ${MAX_MENTIONS} citations were checked.`);
+  if (state.sealed && !state.undelivered)
+    warn('The sealed view is no longer in the store. Send it with the next message.');
+
+  const isAtIssue = before.points !== '' || unreadLines(state).length > 0;
+  const stoodStill = isAtIssue && before.points === unsettledIds(state) && before.places === state.cited.length;
+  return { status, ungrounded: !state.grounded, stalled: stoodStill || status === 'UNKNOWN' || !state.grounded };
+}
+
+/** Closes the pending round: the record first, then the state, then the log, so that a crash loses none of them. */
+export function settleRound(
+  discussion: Discussion,
+  pending: Pending,
+  record: RoundRecord,
+  turn: TurnResult & { seconds: number },
+  scan: Scan,
+): Round {
+  const { state } = discussion;
+  const { sealed } = state;
+  const { reply, failure, transcript } = turn;
+  const isSameThread = turn.thread === state.thread_id;
+  if (transcript.thread && transcript.thread !== state.thread_id && answered(state).length > 0) {
+    record.warnings.push("Codex's thread was lost, and was rebuilt from the recorded rounds.");
+  }
+  const earlierUsage = isSameThread ? state.thread_usage : undefined;
+  const round: Round = {
+    round: pending.round,
+    status: 'FAILED',
+    seconds: Math.round(turn.seconds * 10) / 10,
+    started: pending.started,
+    error: failure?.message ?? null,
+    failure: failure?.kind,
+    usage: transcript.usage && usageSince(earlierUsage, transcript.usage),
+    ...(reply && weighReply(state, record, turn, reply, scan)),
+  };
+  state.rounds.push(round);
+  record.warnings = [...new Set(record.warnings)];
+  state.round = pending.round;
+  state.pending = undefined;
+  state.thread_id = turn.thread ?? null;
+  state.thread_usage = transcript.usage ?? earlierUsage;
+  state.briefed = reply ? true : isSameThread && state.briefed;
+  if (sealed) restoreSource(discussion, sealed);
+  if (reply) state.sealed = undefined;
+  saveRecord(discussion, pending.round, record);
+  saveState(discussion);
+  if (reply && sealed) remove(sealedFile(sealed));
+  try {
+    syncLog(discussion);
+  } catch (error) {
+    record.warnings.push(`The reply is kept, and the next command adds it to the log. ${messageOf(error)}`);
+  }
+  return round;
+}

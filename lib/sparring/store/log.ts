@@ -1,0 +1,63 @@
+import { closeSync, existsSync, ftruncateSync, openSync, readFileSync, writeSync } from 'node:fs';
+import { readText } from '../../base/files.ts';
+import { codeSpan } from '../../base/markdown.ts';
+import { duration, paragraphs } from '../../base/text.ts';
+import type { Discussion } from '../debate/state.ts';
+import { claudeSection, codexSection, footerOf, headerSection, headingOf } from './log-sections.ts';
+import { recordOf } from './records.ts';
+
+const LIVE_LINE = /\n?^> ⏳ Codex is working · [\dms ]+ · `.*`$\n?/gm;
+
+const liveLine = (activity: string, seconds: number) =>
+  `> ⏳ Codex is working · ${duration(seconds)} · ${codeSpan(activity, 120)}`;
+
+/**
+ * Changes the log as it is on disk now, so that someone's edits stay. It writes in place, and only from the first
+ * byte that differs: Windows refuses a rename over a file that an editor holds open.
+ */
+function editLog({ files, state }: Discussion, edit: (text: string) => string): void {
+  const exists = existsSync(files.log);
+  const before = exists ? readFileSync(files.log) : Buffer.alloc(0);
+  const text = (exists && readText(files.log, Infinity)) || headerSection(state);
+  const after = Buffer.from(`${edit(text).trimEnd()}\n`);
+  if (after.equals(before)) return;
+  const unchanged = Math.max(0, Math.min(before.length, after.length) - 1024);
+  let same = after.compare(before, 0, unchanged, 0, unchanged) === 0 ? unchanged : 0;
+  while (same < after.length && before[same] === after[same]) same++;
+  const descriptor = openSync(files.log, exists ? 'r+' : 'w');
+  try {
+    while (same < after.length) same += writeSync(descriptor, after, same, after.length - same, same);
+    ftruncateSync(descriptor, after.length);
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+export const appendSection = (discussion: Discussion, section: string) =>
+  editLog(discussion, (text) => paragraphs(text.trimEnd(), section));
+
+export const showActivity = (discussion: Discussion, activity: string, seconds: number) =>
+  editLog(discussion, (text) =>
+    text.replace(LIVE_LINE, (found) => found.replace(/>.*/, () => liveLine(activity, seconds))),
+  );
+
+/** Adds whatever the log lacks of the latest round. It can be repeated, so it also mends the log after a crash. */
+export function syncLog(discussion: Discussion): void {
+  const { pending, rounds } = discussion.state;
+  const last = rounds.at(-1);
+  const number = pending?.round ?? last?.round ?? 0;
+  const record = recordOf(discussion, number);
+  editLog(discussion, (current) => {
+    const text = current.replace(LIVE_LINE, '').trimEnd();
+    const lacks = (start: string) => !text.includes(`\n${start}`);
+    // A message may imitate the closing line, but not Codex's heading.
+    const isClosed = text.split(`\n${headingOf(number, 'Codex')}`)[1]?.includes(`\n${footerOf(number)}`);
+    if (!record || isClosed) return text;
+    return paragraphs(
+      text,
+      lacks(headingOf(number, 'Claude')) && claudeSection(number, record),
+      lacks(headingOf(number, 'Codex')) && headingOf(number, 'Codex'),
+      pending ? liveLine('starting', 0) : last && codexSection(last, record),
+    );
+  });
+}
