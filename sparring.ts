@@ -33,7 +33,7 @@ await main({
       options: askOptions,
       run: async (options) =>
         options.detach && !options.dryRun
-          ? (await import('./lib/sparring/commands/ask-detached.ts')).askDetached(options)
+          ? (await import('./lib/sparring/commands/detach.ts')).askDetached(options)
           : (await import('./lib/sparring/commands/ask.ts')).ask(options),
     }),
     command({
@@ -72,13 +72,13 @@ await main({
         revoke,
         codexBin,
       },
-      run: async (options) => (await import('./lib/sparring/commands/allow.ts')).allow(options),
+      run: async (options) => (await import('./lib/sparring/commands/setup.ts')).allow(options),
     }),
     command({
       name: 'doctor',
       summary: 'Check Codex and its sandbox; spends nothing',
       options: { project, codexBin },
-      run: async (options) => (await import('./lib/sparring/commands/doctor.ts')).doctor(options),
+      run: async (options) => (await import('./lib/sparring/commands/setup.ts')).doctor(options),
     }),
     command({
       name: 'install',

@@ -1,17 +1,17 @@
 import { oneLine } from '../base/text.ts';
 import type { Limits, StopReason } from '../process/supervise.ts';
 
-export type Agent = 'Codex' | 'Claude';
+export type AgentName = 'Codex' | 'Claude';
 
 const REMEDIES = {
-  'sign-in': (agent: Agent) =>
+  'sign-in': (agent: AgentName) =>
     `The user must sign in with "${agent === 'Codex' ? 'codex login' : 'claude auth login'}", or set their provider's key.`,
   quota: () => 'Wait until the limit resets, or add credit.',
   'rate-limit': () => 'Wait a minute, then try again.',
   network: () => 'Check the connection and the provider, then try again.',
   context: () => 'Send less; the next turn starts a fresh thread.',
   timeout: () => 'Try again, with a larger --timeout or --idle-timeout if the work needs it.',
-  setup: (agent: Agent) => `Update ${agent} or mend its settings; "doctor" shows what works.`,
+  setup: (agent: AgentName) => `Update ${agent} or correct its settings; "doctor" shows what works.`,
   cancelled: () => 'Go on only if the user wants to.',
   interrupted: () => 'Try again.',
   'no-answer': () => 'Try again.',
@@ -28,7 +28,7 @@ export interface Failure {
 
 export const isBeyondRetry = (kind: string) => ['sign-in', 'quota', 'setup'].includes(kind);
 
-export function failure(agent: Agent, kind: FailureKind, cause: string): Failure {
+export function failure(agent: AgentName, kind: FailureKind, cause: string): Failure {
   return {
     kind,
     message: `${agent} failed (${kind}): ${oneLine(cause, 600).replace(/\.?$/, '.')} ${REMEDIES[kind](agent)}`,
@@ -61,7 +61,7 @@ const SIGNS: [FailureKind, RegExp][] = [
 export const kindOfError = (error: string) => SIGNS.find(([, sign]) => sign.test(error))?.[0] ?? 'other';
 
 /** The failure for a turn that we stopped ourselves. */
-export function stoppedByUs(agent: Agent, reason: StopReason | undefined, limits: Limits): Failure | undefined {
+export function stoppedByUs(agent: AgentName, reason: StopReason | undefined, limits: Limits): Failure | undefined {
   if (reason === 'cancelled') return failure(agent, 'cancelled', 'the turn was cancelled');
   if (reason === 'timeout') return failure(agent, 'timeout', `timed out after ${limits.timeout} s`);
   if (reason === 'idle') return failure(agent, 'timeout', `it was silent for ${limits.idleTimeout} s`);

@@ -2,6 +2,7 @@ import { fstatSync, writeSync } from 'node:fs';
 import { attempt, errorCode } from '../base/errors.ts';
 import { isDeno, withSlashes } from '../base/paths.ts';
 import { clip, oneLine, printable } from '../base/text.ts';
+import type { Invocation } from '../process/programs.ts';
 
 /** Claude Code shows an agent at most 30,000 characters of a command's output. */
 export const MAX_OUTPUT = 24_000;
@@ -85,4 +86,10 @@ export function quoted(word: string): string {
 export function ownCommand(...words: string[]): string {
   const script = quoted(withSlashes(process.argv[1] ?? '')).replace(/^[^'"].*/, '"$&"');
   return [isDeno ? 'deno run -A' : 'node', script, ...words.map(withSlashes).map(quoted)].join(' ');
+}
+
+export function dryRunReport({ file, args, cwd }: Invocation, prompt: string): Report {
+  const command = [file, ...args];
+  const text = `Dry run: nothing was changed or sent.\nFolder: ${cwd}\nCommand: ${command.map(quoted).join(' ')}\nPrompt:\n${prompt.trimEnd()}`;
+  return { text, data: { folder: cwd, command, prompt } };
 }

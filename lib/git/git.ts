@@ -74,7 +74,7 @@ function spawnGit(cwd: string, args: string[], { input, env, mayAsk }: GitOption
 export function gitBytes(cwd: string, args: string[], options: GitOptions = {}): Buffer {
   const { status, stdout, stderr, error } = spawnGit(cwd, args, options);
   if (status === 0) return stdout;
-  throw new UserError(`git failed in ${cwd}: ${oneLine(String(error ?? stderr), 500)} Mend that, then try again.`);
+  throw new UserError(`git failed in ${cwd}: ${oneLine(String(error ?? stderr), 500)} Correct that, then try again.`);
 }
 
 export const git = (cwd: string, args: string[], options: GitOptions = {}) => gitBytes(cwd, args, options).toString();

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import path from 'node:path';
+import { UserError } from '../base/errors.ts';
 import { askGit, git, nulSeparated, resolveCommit } from './git.ts';
 
 /** Where a piece of work began. */
@@ -100,4 +101,9 @@ export function followBase(
     input: ours.join(''),
   });
   return { base: resolveCommit(root, `${ours.at(-1)?.trim()}^`) ?? null, committed: nulSeparated(names) };
+}
+
+export function requireNoOperation(root: string): void {
+  const operation = unfinishedOperation(root);
+  if (operation) throw new UserError(`Git is in the middle of a ${operation}. Finish or abort that first.`);
 }

@@ -1,6 +1,6 @@
 import type { Stats } from 'node:fs';
 import path from 'node:path';
-import { entriesOf, isFolder, linkStatOf, readRecordText } from '../base/files.ts';
+import { entriesOf, isFolder, linkStatOf, readIfThere } from '../base/files.ts';
 import { isUnderAny, relativeTo } from '../base/paths.ts';
 import { isByProduct, isRegeneratedFolder } from '../base/regenerated.ts';
 import { installedAmong, isAbsentEntry, readBlindSpots, readTreeStatus, type TreeStatus } from './status.ts';
@@ -43,7 +43,7 @@ const isContent = (stats: Stats | undefined) => Boolean(stats?.isFile() || stats
 
 /** A repository's history, or a worktree in which someone else may be at work, cannot be put back file by file. */
 const isGitsOwn = (folder: string) =>
-  path.basename(folder) === '.git' || /[\\/]worktrees[\\/][^\\/]+$/.test(readRecordText(path.join(folder, '.git')));
+  path.basename(folder) === '.git' || /[\\/]worktrees[\\/][^\\/]+$/.test(readIfThere(path.join(folder, '.git')));
 
 /** Lists `name`, and what is under it, as one item: all of it can be saved, or none. */
 function listItem({ project, isOwn }: Scope, name: string, unseen: Blindness | undefined, skipped: Set<string>) {

@@ -16,7 +16,7 @@ const EMPTY_MS = 1000;
 
 const pid = v.pipe(v.number(), v.integer(), v.minValue(1));
 
-const OwnerSchema = v.object({
+export const OwnerSchema = v.object({
   pid,
   token: v.optional(v.string()),
   space: v.optional(v.string()),

@@ -1,5 +1,6 @@
 import { existsSync, mkdirSync, utimesSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
+import * as v from 'valibot';
 import { attempt, errorCode, UserError } from '../base/errors.ts';
 import { readRecord } from '../base/files.ts';
 import { isWindows } from '../base/paths.ts';
@@ -10,6 +11,7 @@ import {
   isLocked,
   isVisible,
   type Owner,
+  OwnerSchema,
   pidSpace,
   readHolder,
   SILENCE_MS,
@@ -40,7 +42,7 @@ function create(file: string, owner: Owner): boolean {
     if (errorCode(error) === 'EEXIST' || (isWindows && errorCode(error) === 'EPERM')) return false;
     throw error;
   }
-  return readRecord<Owner>(file)?.token === owner.token;
+  return readRecord(file, OwnerSchema)?.token === owner.token;
 }
 
 /** Removes a dead owner's lock under a second lock, whose own dead owner is removed the same way. */
@@ -92,13 +94,13 @@ export async function withLock<T>(file: string, contention: Contention, work: (l
   for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(name, cancel);
   const heartbeat = setInterval(() => {
     attempt(() => utimesSync(file, new Date(), new Date()));
-    if (readRecord<string>(cancelFile(file)) === token) cancel();
+    if (readRecord(cancelFile(file), v.string()) === token) cancel();
   }, HEARTBEAT_MS);
   try {
     return await work(lock);
   } finally {
     clearInterval(heartbeat);
-    if (readRecord<Owner>(file)?.token === token) remove(file);
+    if (readRecord(file, OwnerSchema)?.token === token) remove(file);
   }
 }
 

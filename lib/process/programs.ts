@@ -1,10 +1,10 @@
+import { spawnSync } from 'node:child_process';
 import { accessSync, constants } from 'node:fs';
 import { homedir } from 'node:os';
 import path from 'node:path';
 import { succeeds, UserError } from '../base/errors.ts';
 import { isFile, readText } from '../base/files.ts';
 import { isDeno, isWindows, isWithin, realPath, resolveTyped } from '../base/paths.ts';
-import { quoted, type Report } from '../cli/output.ts';
 
 /** An executable, and the arguments that come before all others (a script, for our own runtime). */
 export interface Program {
@@ -17,12 +17,8 @@ export interface Invocation extends Program {
   env: NodeJS.ProcessEnv;
   /** The arguments are already quoted for cmd.exe. */
   verbatim?: boolean;
-}
-
-export function dryRunReport({ file, args, cwd }: Invocation, prompt: string): Report {
-  const command = [file, ...args];
-  const text = `Dry run: nothing was changed or sent.\nFolder: ${cwd}\nCommand: ${command.map(quoted).join(' ')}\nPrompt:\n${prompt.trimEnd()}`;
-  return { text, data: { folder: cwd, command, prompt } };
+  /** Private files that exist only while it runs, by path. */
+  files?: Record<string, string>;
 }
 
 const isRunnable = (file: string) => isFile(file) && (isWindows || succeeds(() => accessSync(file, constants.X_OK)));
@@ -88,4 +84,18 @@ const isScript = (file: string) => /\.[cm]?js$/i.test(file);
 export function asProgram(file: string): Program {
   if (!isScript(file)) return { file, args: [] };
   return { file: process.execPath, args: isDeno ? ['run', '-A', file] : [file] };
+}
+
+const QUICK_RUN_MS = 30_000;
+
+/** Runs a program that answers at once and asks no model. */
+export function runBriefly({ file, args, cwd, env }: Program & Partial<Invocation>) {
+  const options = { cwd, env, encoding: 'utf8', timeout: QUICK_RUN_MS, windowsHide: true } as const;
+  const { status, stdout, stderr, error } = spawnSync(file, args, { ...options, stdio: ['ignore', 'pipe', 'pipe'] });
+  return { status, stdout: stdout ?? '', stderr: error?.message ?? stderr };
+}
+
+export function versionOf(program: Program, env?: NodeJS.ProcessEnv): string {
+  const { stdout } = runBriefly({ file: program.file, args: [...program.args, '--version'], ...(env && { env }) });
+  return stdout.match(/\d+\.\d+[\w.-]*/)?.[0] ?? 'of unknown version';
 }

@@ -4,6 +4,7 @@ import path from 'node:path';
 import { messageOf, UserError } from '../base/errors.ts';
 import { followLines } from '../base/line-reader.ts';
 import { isWindows } from '../base/paths.ts';
+import { PRIVATE, remove, writeWhole } from '../base/write.ts';
 import type { Lock } from './lock.ts';
 import { endTree, signal } from './processes.ts';
 import type { Invocation } from './programs.ts';
@@ -19,13 +20,18 @@ export interface Limits {
   idleTimeout: number;
 }
 
-export interface Supervision {
+/** A long piece of work: under which lock and limits it runs, and where its output goes. */
+export interface Job {
   lock: Lock;
   limits: Limits;
-  input?: string;
   outputFile: string;
   /** Where stderr goes, if not to `outputFile`. */
   errorFile?: string;
+  onProgress?(activity: string, seconds: number): void;
+}
+
+interface Supervision extends Job {
+  input?: string;
   onLine?(line: string): void;
   /** Called a few times a second, to say if the output so far settles the matter. */
   onTick?(seconds: number): 'finished' | 'hopeless' | undefined;
@@ -46,6 +52,8 @@ export async function supervise(invocation: Invocation, supervision: Supervision
   const { lock, limits, input, outputFile, errorFile, onLine, onTick } = supervision;
   if (lock.cancelled) return { code: null, stopped: 'cancelled' };
   mkdirSync(path.dirname(outputFile), { recursive: true });
+  const files = Object.entries(invocation.files ?? {});
+  for (const [file, text] of files) writeWhole(file, text, { durable: false, mode: PRIVATE });
   const output = openSync(outputFile, 'w');
   const errors = errorFile ? openSync(errorFile, 'w') : output;
   const child = spawn(invocation.file, invocation.args, {
@@ -103,6 +111,7 @@ export async function supervise(invocation: Invocation, supervision: Supervision
     if (!exit) await endTree(pid);
     else if (!isWindows) signal(-pid, 'SIGKILL');
     reader?.finish();
+    for (const [file] of files) remove(file);
   }
   // A host that stops us signals the whole tree, so the child may die of it first.
   return {

@@ -20,7 +20,7 @@ export const consentsFile = () => storePath('consents.json');
 
 export function readConsentStore(): v.InferOutput<typeof StoreSchema> {
   if (!existsSync(consentsFile())) return { version: 1, projects: {} };
-  return readJson(consentsFile(), StoreSchema, 'Mend it, or delete it and give each consent again.');
+  return readJson(consentsFile(), StoreSchema, 'Correct it, or delete it and give each consent again.');
 }
 
 export const consentsOf = (project: string): Consents => readConsentStore().projects[project] ?? {};

@@ -1,25 +1,21 @@
+import path from 'node:path';
 import { UserError } from '../base/errors.ts';
 import { isFolder } from '../base/files.ts';
-import { GLOB_CHARACTER, isWithin, leavesFolder, relativeTo, upwardsFrom } from '../base/paths.ts';
+import {
+  GLOB_CHARACTER,
+  isUnderAny,
+  isWithin,
+  leavesFolder,
+  realPath,
+  relativeTo,
+  upwardsFrom,
+} from '../base/paths.ts';
+import type { Access } from './access.ts';
 
 /** Linux takes at most 128 KB in one argument. */
 const MAX_ARGUMENT_BYTES = 120_000;
 
 const ANY_DEPTH = 64;
-
-interface Build {
-  /** Relative to the project. */
-  readOnly: string[];
-  network: boolean;
-}
-
-/** What Codex's commands may do. */
-export interface Confinement {
-  /** Real paths that cannot be read. Undefined where denial is unproven, and the plain sandbox has to serve. */
-  denied: string[] | undefined;
-  /** Present when the project is writable. */
-  build?: Build;
-}
 
 /** Writes a value as inline TOML. Keys for which `skip` holds are left out. */
 function toToml(value: unknown, key: string, skip: (key: string) => boolean): string {
@@ -58,11 +54,20 @@ function denialOf(file: string, project: string): { pattern: string; searchDepth
     : { pattern, searchDepth: parts.length - first };
 }
 
+/** The protected paths as a profile takes them: real, relative and not nested. Codex protects `.git` itself. */
+export function readOnlyPaths({ root, writable }: Access): string[] {
+  const relative = new Set(writable?.except.map((file) => relativeTo(root, realPath(file))));
+  const isCovered = (file: string) => isUnderAny(new Set(['.git', ...relative]), path.posix.dirname(file));
+  return [...relative].filter((file) => file && !leavesFolder(file) && !GLOB_CHARACTER.test(file) && !isCovered(file));
+}
+
 /**
  * A denial goes by path, so renaming a folder above a hidden file would uncover it for the next command. A folder with
  * an entry of its own is a mount point on Linux, and cannot be renamed. Only a denial may look like a glob.
  */
-function workspaceEntries(project: string, { readOnly }: Build, denied: string[]): Record<string, string> {
+function workspaceEntries(access: Access): Record<string, string> {
+  const { root: project, hidden: denied } = access;
+  const readOnly = readOnlyPaths(access);
   const inside = denied.map((file) => relativeTo(project, file)).filter((file) => !leavesFolder(file));
   const isPinnable = (folder: string) =>
     folder !== '.' && !GLOB_CHARACTER.test(folder) && !readOnly.some((file) => `${folder}/`.startsWith(`${file}/`));
@@ -71,15 +76,16 @@ function workspaceEntries(project: string, { readOnly }: Build, denied: string[]
 }
 
 /** The overrides that define a permission profile. `--sandbox` must not accompany them: it cancels the profile. */
-export function profileOverrides(name: string, project: string, { denied = [], build }: Confinement): string[] {
+export function profileOverrides(name: string, access: Access): string[] {
+  const { root: project, hidden: denied, writable: build } = access;
   const denials = denied.map((file) => denialOf(file, project));
   const depth = denials.reduce((deepest, { searchDepth }) => Math.max(deepest, searchDepth), 0);
   const filesystem = {
     ...(depth > 0 && { glob_scan_max_depth: depth }),
     ...Object.fromEntries(denials.map(({ pattern }) => [pattern, 'deny'])),
-    ...(build && { ':workspace_roots': workspaceEntries(project, build, denied) }),
+    ...(build && { ':workspace_roots': workspaceEntries(access) }),
   };
-  const network = build?.network ? { enabled: true } : undefined;
+  const network = access.network ? { enabled: true } : undefined;
   const overrides = asOverrides({
     [`permissions.${name}`]: { extends: build ? ':workspace' : ':read-only', network, filesystem },
   });

@@ -1,5 +1,5 @@
+import { toJson } from '../base/documents.ts';
 import { attempt, UserError } from '../base/errors.ts';
-import { toJson } from '../base/files.ts';
 import { isWindows } from '../base/paths.ts';
 import { lines, someOf } from '../base/text.ts';
 import { PRIVATE, writeWhole } from '../base/write.ts';

@@ -2,9 +2,11 @@ import { existsSync, readFileSync, renameSync } from 'node:fs';
 import { homedir } from 'node:os';
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';
+import * as v from 'valibot';
 import { digest } from '../base/digest.ts';
+import { toJson } from '../base/documents.ts';
 import { UserError } from '../base/errors.ts';
-import { isFile, isFolder, readRecord, toJson } from '../base/files.ts';
+import { isFile, isFolder, readRecord } from '../base/files.ts';
 import { claudeHome, isWithin, realPath } from '../base/paths.ts';
 import { lines, someOf } from '../base/text.ts';
 import { remove, writeWhole } from '../base/write.ts';
@@ -15,7 +17,7 @@ const MANIFEST = 'scripts/files.json';
 
 type Manifest = Record<string, string>;
 
-const manifestOf = (folder: string) => readRecord<Manifest>(path.join(folder, MANIFEST)) ?? {};
+const manifestOf = (folder: string) => readRecord(path.join(folder, MANIFEST), v.record(v.string(), v.string())) ?? {};
 
 const digestOf = (file: string) => (isFile(file) ? digest(readFileSync(file)) : undefined);
 

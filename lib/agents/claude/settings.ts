@@ -45,7 +45,7 @@ export const denyRule = (tool: 'Read' | 'Edit', file: string) =>
 
 function readLayer(file: string, anchor: string): ClaudeSettings {
   if (!existsSync(file)) return { choices: {}, env: {}, deny: [] };
-  const settings = readJson(file, SettingsSchema, 'Mend it: it says which model may receive your code.');
+  const settings = readJson(file, SettingsSchema, 'Correct it: it says which model may receive your code.');
   // A path with one leading slash is relative to where the rule was written, which is not where we pass it.
   const deny = settings.permissions.deny.map((rule) =>
     rule.replace(/^(\w+\()(?=\/(?!\/))/, (opening) =>

@@ -2,7 +2,8 @@ import { existsSync } from 'node:fs';
 import path from 'node:path';
 import { parse } from 'smol-toml';
 import * as v from 'valibot';
-import { parseDocument, readText } from '../../base/files.ts';
+import { parseDocument } from '../../base/documents.ts';
+import { readText } from '../../base/files.ts';
 import { codexHome, resolveTyped } from '../../base/paths.ts';
 import { effortName, modelName } from '../../cli/options.ts';
 
@@ -54,7 +55,7 @@ let known: CodexConfig | undefined;
 export function readCodexConfig(): CodexConfig {
   const file = path.join(codexHome(), 'config.toml');
   if (!existsSync(file)) return {};
-  const remedy = 'Mend it: it says which provider may receive your code.';
+  const remedy = 'Correct it: it says which provider may receive your code.';
   known ??= parseDocument({ file, text: readText(file), remedy, parse: parseWithProfile }, ConfigSchema);
   return known;
 }

@@ -1,9 +1,8 @@
-import { existsSync } from 'node:fs';
 import * as v from 'valibot';
 import { attempt } from '../../base/errors.ts';
-import { followLines } from '../../base/line-reader.ts';
-import { oneLine } from '../../base/text.ts';
-import { type Usage, UsageSchema } from '../usage.ts';
+import { sandboxErrorIn } from '../../safety/sandbox.ts';
+import type { Transcript } from '../agent.ts';
+import { UsageSchema } from '../usage.ts';
 
 const ItemSchema = v.variant('type', [
   v.object({ type: v.literal('agent_message'), text: v.string(), phase: v.nullish(v.string()) }),
@@ -26,25 +25,6 @@ const EventSchema = v.variant('type', [
   v.object({ type: v.literal('error'), message: v.string() }),
 ]);
 
-/** What a turn's events add up to. */
-export interface Transcript {
-  thread?: string;
-  /** The latest message, if nothing has happened since that makes it less than final. */
-  reply?: string | undefined;
-  end?: 'completed' | 'failed';
-  error?: string | undefined;
-  /** The thread's running total. */
-  usage?: Usage | undefined;
-  activity: string;
-  commandsSucceeded: number;
-  /** Why the sandbox did not start, in its own words. */
-  sandboxError?: string | undefined;
-}
-
-export const emptyTranscript = (): Transcript => ({ activity: 'starting', commandsSucceeded: 0 });
-
-const SANDBOX_ERROR = /^(bwrap:|sandbox-exec:|.{0,200}(sandbox helper failed|windows sandbox|CreateProcessAsUser)).*/im;
-
 const withoutShell = (command: string) => command.replace(/^\S*sh -l?c (['"]?)(.*)\1$/s, '$2');
 
 function foldItem(transcript: Transcript, item: v.InferOutput<typeof ItemSchema>, isComplete: boolean): void {
@@ -60,18 +40,12 @@ function foldItem(transcript: Transcript, item: v.InferOutput<typeof ItemSchema>
     transcript.activity = withoutShell(item.command.slice(0, 2000));
   } else {
     transcript.activity = withoutShell(item.command.slice(0, 2000));
-    if (item.exit_code === 0) transcript.commandsSucceeded++;
+    if (item.exit_code === 0) transcript.reads++;
     else transcript.sandboxError ??= sandboxErrorIn(item.aggregated_output);
   }
 }
 
-export function sandboxErrorIn(output: string): string | undefined {
-  const line = output.slice(0, 4000).match(SANDBOX_ERROR)?.[0];
-  return line && oneLine(line, 200);
-}
-
-/** Folds one line of `codex exec --json` into the transcript. Lines that are no known event are passed over. */
-export function foldLine(transcript: Transcript, line: string): void {
+export function foldCodexLine(transcript: Transcript, line: string): void {
   const parsed = v.safeParse(
     EventSchema,
     attempt(() => JSON.parse(line)),
@@ -100,12 +74,3 @@ export function foldLine(transcript: Transcript, line: string): void {
     foldItem(transcript, event.item, event.type === 'item.completed');
   }
 }
-
-/** Reads the events of a turn that is over. */
-export function readTranscript(file: string): Transcript {
-  const transcript = emptyTranscript();
-  if (existsSync(file)) followLines(file, (line) => foldLine(transcript, line)).finish();
-  return transcript;
-}
-
-export const finalReply = ({ end, reply }: Transcript) => (end === 'completed' && reply?.trim() ? reply : undefined);

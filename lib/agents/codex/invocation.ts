@@ -1,23 +1,13 @@
-import { readFileSync } from 'node:fs';
 import path from 'node:path';
-import { attempt } from '../../base/errors.ts';
-import { codexHome } from '../../base/paths.ts';
+import { toJsonSchema } from '@valibot/to-json-schema';
+import { UserError } from '../../base/errors.ts';
+import { readIfThere } from '../../base/files.ts';
+import { codexHome, storePath } from '../../base/paths.ts';
 import { type Invocation, type Program, trustedPath } from '../../process/programs.ts';
-import { asOverrides, type Confinement, profileOverrides } from '../../safety/profile.ts';
+import { asOverrides, profileOverrides } from '../../safety/profile.ts';
 import { assignmentsIn, isSecretVariable, withoutSecrets } from '../../safety/secret-env.ts';
+import type { Turn } from '../agent.ts';
 import { type CodexConfig, carriedOver, providerName, providerOf } from './config.ts';
-
-export interface CodexSetup {
-  codex: Program;
-  config: CodexConfig;
-  project: string;
-  confinement: Confinement;
-  model?: string | null | undefined;
-  effort?: string | null | undefined;
-  /** Load the user's own config, with its tools. */
-  userTools?: boolean;
-  env?: NodeJS.ProcessEnv;
-}
 
 const SAFETY = {
   approval_policy: 'never',
@@ -59,7 +49,11 @@ export const isDroppable = (rejected: string) =>
     !Object.keys({ ...SAFETY, ...ISOLATION }).some((key) => isAtOrUnder(key, rejected)));
 
 /** Codex gets its provider's key; its commands get no secret at all. */
-function environmentFor({ config, project, userTools, env: extra }: CodexSetup, carried: Record<string, string>) {
+function environmentFor(
+  config: CodexConfig,
+  { access, userTools, env: extra }: Turn<unknown>,
+  carried: Record<string, string>,
+) {
   const provider = providerOf(config);
   const providerVariables = [provider?.env_key ?? [], Object.values(provider?.env_http_headers ?? {})].flat();
   // The user's tools, a token helper and the AWS credential chain may each read any variable.
@@ -68,10 +62,10 @@ function environmentFor({ config, project, userTools, env: extra }: CodexSetup, 
     providerVariables.includes(name) ||
     /^(CODEX_|OPENAI_)|_PROXY$/i.test(name) ||
     (needsAll && !/^(ANTHROPIC_|CLAUDE_CODE_)/.test(name));
-  const safePath = trustedPath(project);
+  const safePath = trustedPath(access.root);
   const env = { ...withoutSecrets(isNeeded), ...safePath, ...extra, ...carried };
   // Codex loads this file into its own environment.
-  const ownFile = attempt(() => readFileSync(path.join(codexHome(), '.env'), 'utf8')) ?? '';
+  const ownFile = readIfThere(path.join(codexHome(), '.env'));
   const secret = [...Object.entries(env), ...assignmentsIn(ownFile)].filter(([name, value]) =>
     isSecretVariable(name, value),
   );
@@ -93,35 +87,68 @@ function environmentFor({ config, project, userTools, env: extra }: CodexSetup, 
   return { env, policy };
 }
 
+/** OpenAI's structured output wants every key required and no other allowed. An optional one may be null. */
+function strictly(_: string, node: unknown): unknown {
+  const { properties, required = [] } = (node ?? {}) as { properties?: Record<string, object>; required?: string[] };
+  if (!properties) return node;
+  const all = Object.entries(properties).map(([key, schema]) => [
+    key,
+    required.includes(key) ? schema : { anyOf: [schema, { type: 'null' }] },
+  ]);
+  return {
+    ...(node as object),
+    properties: Object.fromEntries(all),
+    required: Object.keys(properties),
+    additionalProperties: false,
+  };
+}
+
 /** One `codex exec` turn, as data. Nothing persists over a resume, so every turn states everything. */
-export function codexInvocation(setup: CodexSetup, thread?: string, dropped: string[] = []): Invocation {
-  const { codex, config, project, confinement, userTools } = setup;
-  const { denied, build } = confinement;
+export function codexInvocation(
+  codex: Program,
+  config: CodexConfig,
+  turn: Turn<unknown>,
+  thread?: string,
+  dropped: string[] = [],
+): Invocation {
+  const { access, userTools, schema } = turn;
+  const { root, writable, isProven } = access;
+  if (writable && writable.folder !== root)
+    throw new UserError('Codex can be given a whole project to write, but not a part of one.');
+  const schemaText = schema && JSON.stringify(toJsonSchema(schema), strictly);
+  const schemaFile = storePath('schemas', `${process.pid}.json`);
   const carried = userTools ? { settings: {}, env: {} } : carriedOver(config);
-  const { env, policy } = environmentFor(setup, carried.env);
-  const model = setup.model || config.model;
-  const profile = build ? 'builder' : 'sparring';
+  const { env, policy } = environmentFor(config, turn, carried.env);
+  const model = turn.model || config.model;
+  const profile = writable ? 'builder' : 'sparring';
   const settings = {
     ...SAFETY,
     ...policy,
     ...PROMPTNESS,
     ...(!userTools && { ...ISOLATION, ...TRIMMING }),
     ...carried.settings,
-    model_reasoning_effort: setup.effort || config.model_reasoning_effort,
-    default_permissions: denied && profile,
-    'sandbox_workspace_write.network_access': denied ? undefined : build?.network,
+    model_reasoning_effort: turn.effort || config.model_reasoning_effort,
+    default_permissions: isProven ? profile : undefined,
+    'sandbox_workspace_write.network_access': isProven || !writable ? undefined : access.network,
   };
   // `--cd` and `--sandbox` are refused after `resume`, and Codex 0.154 loses a `-c` that comes before it.
   const args = [
-    ...['exec', '--cd', project],
-    ...(denied ? [] : ['--sandbox', build ? 'workspace-write' : 'read-only']),
+    ...['exec', '--cd', root],
+    ...(isProven ? [] : ['--sandbox', writable ? 'workspace-write' : 'read-only']),
     ...(thread ? ['resume', thread] : []),
     ...['--json', '--skip-git-repo-check', '--ignore-rules'],
     ...(userTools ? [] : ['--ignore-user-config']),
     ...asOverrides(settings, (key) => dropped.some((rejected) => isAtOrUnder(key, rejected))),
-    ...(denied ? profileOverrides(profile, project, confinement) : []),
+    ...(isProven ? profileOverrides(profile, access) : []),
+    ...(schemaText ? ['--output-schema', schemaFile] : []),
     ...(model ? ['-m', model] : []),
     '-',
   ];
-  return { file: codex.file, args: [...codex.args, ...args], cwd: project, env };
+  return {
+    file: codex.file,
+    args: [...codex.args, ...args],
+    cwd: root,
+    env,
+    ...(schemaText && { files: { [schemaFile]: schemaText } }),
+  };
 }

@@ -1,111 +1,81 @@
-import { randomUUID } from 'node:crypto';
-import { tmpdir } from 'node:os';
-import path from 'node:path';
 import { UserError } from '../../base/errors.ts';
-import { storePath } from '../../base/paths.ts';
 import { lines } from '../../base/text.ts';
 import { makeIgnoredFolder, remove, writeWhole } from '../../base/write.ts';
 import type { Report } from '../../cli/output.ts';
 import { requireRepository } from '../../git/git.ts';
+import { requireValid } from '../moves/advice.ts';
 import { checkCommand } from '../moves/check.ts';
 import { newFeature } from '../protocol/feature.ts';
 import { RESULT } from '../protocol/files.ts';
-import { type Board, isIdle, readBoard } from '../protocol/state.ts';
+import { type FeatureState, isIdle } from '../protocol/state.ts';
 import type { Stop } from '../protocol/stop.ts';
-import { assemble, type Crew, secretsToDeny, unsavedToProtect } from '../run/context.ts';
-import { drive, preview, stopFor } from '../run/drive.ts';
+import { type Run, settingFor } from '../run/context.ts';
+import { drive, preflight, preview } from '../run/drive.ts';
 import type { RunOptions } from '../run/options.ts';
-import { describeSpending, noteWarnings, record } from '../run/record.ts';
+import { addToRecord, describeSpending, noteWarnings } from '../run/record.ts';
 import { runReport } from '../run/report.ts';
-import { checkpoint } from '../store/checkpoints.ts';
-import { withLapse } from '../store/load.ts';
-import { findPlace, requireOwnFolder, scratchFile } from '../store/location.ts';
-import { type Desk, save, saveFeature } from '../store/session.ts';
+import { findLocation, requireOwnFolder, scratchFile } from '../store/location.ts';
+import { lookAt } from '../store/look.ts';
+import type { Session } from '../store/session.ts';
 import { specFiles } from '../store/spec.ts';
-import { workOf } from '../store/work.ts';
-import { requireSound, withDesk } from './transition.ts';
+import { withSession } from './transition.ts';
 
-/** The board as it is once the request is taken up, in memory only. Repeating a request goes on with its feature. */
-function withRequest(board: Board, { request, as }: RunOptions): Board {
-  const { phase, place, feature } = board;
+/** The state as it is once the request is taken up, in memory only. Repeating a request goes on with its feature. */
+function withRequest(state: FeatureState, { request, as }: RunOptions): FeatureState {
+  requireValid(state);
+  const { phase, location, feature } = state;
   if (!request && phase === 'init' && !feature.request && !as)
     throw new UserError('Say what to build: run "the feature request".');
-  if (!request || request === feature.request) return board;
-  if (!isIdle(board)) {
+  if (!request || request === feature.request) return state;
+  if (!isIdle(state)) {
     throw new UserError(
       `Another feature is not finished (phase ${phase}). Go on with "run" alone; or, if the user wants to drop it, "reset".`,
     );
   }
-  const fresh = { ...newFeature(), request, other_specs: specFiles(place.project) };
-  return { ...board, phase: 'init', plan: undefined, leader: undefined, findings: [], feature: fresh };
+  const fresh = { ...newFeature(), request, other_specs: specFiles(location.project) };
+  return { ...state, phase: 'init', plan: undefined, leader: undefined, findings: [], feature: fresh };
 }
 
-/** From here on, what the build did not write is the user's. A run that has nothing to do changes nothing. */
-function takeOver({ desk, options }: Crew): void {
-  if (desk.board.feature.driven || stopFor(desk.board, options)) return;
-  const mustStay = desk.board.phase === 'review-passed' ? workOf(desk.board).changes.map((change) => change.path) : [];
-  if (!checkpoint(desk))
-    throw new UserError(
-      `The checkpoints that protect the user's work cannot be written to ${storePath()}. Run this outside any sandbox.`,
-    );
-  Object.assign(desk.board.feature, { driven: true, built: [...desk.board.feature.built, ...mustStay] });
-  saveFeature(desk);
-}
-
-async function runToStop(crew: Crew): Promise<Stop> {
+async function runToStop(run: Run): Promise<Stop> {
   try {
-    takeOver(crew);
-    return await drive(crew);
+    return await drive(run);
   } catch (error) {
-    if (!(error instanceof UserError) || (error.exitCode === 1 && !crew.hasSpent)) throw error;
+    if (!(error instanceof UserError) || (error.exitCode === 1 && !run.hasSpent)) throw error;
     return { reason: 'failed', message: error.message };
+  } finally {
+    remove(run.temp);
   }
 }
 
-async function runOnDesk(desk: Desk, options: RunOptions, temp: string): Promise<Report> {
-  requireSound(desk.board);
-  const { place } = desk.board;
-  const board = withRequest(desk.board, options);
-  const crew = assemble({ ...desk, board }, options, temp);
-  if (!stopFor(board, options) && board.phase !== 'review-passed') {
-    secretsToDeny(crew);
-    unsavedToProtect(crew);
-  }
-  if (!checkCommand(board) && board.phase !== 'done') {
-    crew.warnings.add(`No check is set, so no test is run. The user can name one with: allow check "npm test"`);
-  }
+async function runInSession(session: Session, options: RunOptions): Promise<Report> {
+  const { location } = session.state;
+  const state = withRequest(session.state, options);
+  const run: Run = { ...settingFor(state, options), session, announced: 0, hasSpent: false };
+  preflight(run, state);
+  if (!checkCommand(state) && state.phase !== 'done')
+    run.warnings.add(`No check is set, so no test is run. The user can name one with: allow check "npm test"`);
 
   // Nothing is refused from here on.
-  makeIgnoredFolder(place.folder);
-  remove(scratchFile(place, RESULT));
-  if (board !== desk.board) {
-    if (desk.board.entries.size > 0) save(desk, { afresh: true });
-    saveFeature(crew.desk);
-    crew.desk.board = readBoard(place);
-    record(crew, 'Request', options.request);
+  makeIgnoredFolder(location.folder);
+  remove(scratchFile(location, RESULT));
+  if (state !== session.state) {
+    session.apply({ afresh: true, feature: state.feature });
+    addToRecord(run, 'Request', options.request);
   }
-  const stop = await runToStop(crew);
-  noteWarnings(crew);
-  saveFeature(crew.desk);
-  record(
-    crew,
-    stop.reason === 'done' ? 'Done' : 'Stopped',
-    stop.message,
-    lines(...describeSpending(crew.desk.board.feature).map((line) => `- ${line}`)),
-  );
-  const result = runReport(crew, stop);
-  writeWhole(scratchFile(place, RESULT), JSON.stringify(result));
-  return result;
+  const stop = await runToStop(run);
+  noteWarnings(run);
+  const spent = describeSpending(session.state.feature).map((line) => `- ${line}`);
+  addToRecord(run, stop.reason === 'done' ? 'Done' : 'Stopped', stop.message, lines(...spent));
+  const report = runReport(run, stop);
+  writeWhole(scratchFile(location, RESULT), JSON.stringify(report));
+  return report;
 }
 
 export async function run(options: RunOptions): Promise<Report> {
-  const place = findPlace(options);
-  requireRepository(place.project, '"run"');
-  const temp = path.join(tmpdir(), `handoff-${randomUUID()}`);
-  if (!options.dryRun) return withDesk(place, (desk) => runOnDesk(desk, options, temp)).finally(() => remove(temp));
-  requireOwnFolder(place);
-  const board = withLapse(readBoard(place));
-  requireSound(board);
-  const desk = { board: withRequest(board, options), lock: { cancelled: false, track() {} }, warnings: [] };
-  return preview(assemble(desk, options, temp));
+  const location = findLocation(options);
+  requireRepository(location.project, '"run"');
+  if (!options.dryRun) return withSession(location, (session) => runInSession(session, options));
+  requireOwnFolder(location);
+  const state = withRequest(await lookAt(location), options);
+  return preview(settingFor(state, options), state);
 }

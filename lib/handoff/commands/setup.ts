@@ -8,13 +8,10 @@ import { makeIgnoredFolder, writeWhole } from '../../base/write.ts';
 import type { Report } from '../../cli/output.ts';
 import { changeConsents, listConsents, secretsToConfirm } from '../../setup/allow.ts';
 import { nextLine } from '../moves/advice.ts';
-import { checkCommand, describeCheck, runCheck } from '../moves/check.ts';
-import { readBoard } from '../protocol/state.ts';
+import { checkCommand } from '../moves/check.ts';
 import { unsavedPaths } from '../store/checkpoints.ts';
-import { withLapse } from '../store/load.ts';
-import { findPlace, type PlaceOptions, requireOwnFolder, scratchFile, step } from '../store/location.ts';
-import { saveFeature } from '../store/session.ts';
-import { withDesk } from './transition.ts';
+import { commandLine, findLocation, type LocationOptions, requireOwnFolder } from '../store/location.ts';
+import { lookAt } from '../store/look.ts';
 
 /** Adds the skill's own CLAUDE.md to the project's, once, in the line ends that the project's has. */
 function addArchitectRules(file: string): boolean {
@@ -26,23 +23,24 @@ function addArchitectRules(file: string): boolean {
   return true;
 }
 
-export function init(options: PlaceOptions & { claudeMd: boolean }): Report {
-  const place = findPlace(options, true);
-  requireOwnFolder(place);
-  const addedRules = options.claudeMd && addArchitectRules(path.join(place.project, 'CLAUDE.md'));
-  mkdirSync(path.join(place.project, 'specs'), { recursive: true });
-  makeIgnoredFolder(place.folder);
-  const board = withLapse(readBoard(place));
+export async function init(options: LocationOptions & { claudeMd: boolean }): Promise<Report> {
+  const location = findLocation(options, true);
+  requireOwnFolder(location);
+  const addedRules = options.claudeMd && addArchitectRules(path.join(location.project, 'CLAUDE.md'));
+  mkdirSync(path.join(location.project, 'specs'), { recursive: true });
+  makeIgnoredFolder(location.folder);
+  const state = await lookAt(location);
   const text = lines(
-    `Ready in ${place.project}: specs/ is for specs, and git ignores handoff/.`,
+    `Ready in ${location.project}: specs/ is for specs, and git ignores handoff/.`,
     addedRules && "The architect's rules are added to CLAUDE.md.",
-    !checkCommand(board) && `No check is set. The user can name one: ${step(place, 'allow', 'check', 'npm test')}`,
-    nextLine(board),
+    !checkCommand(state) &&
+      `No check is set. The user can name one: ${commandLine(location, 'allow', 'check', 'npm test')}`,
+    nextLine(state),
   );
-  return { text, data: { project: place.project, phase: board.phase, added_rules: addedRules } };
+  return { text, data: { project: location.project, phase: state.phase, added_rules: addedRules } };
 }
 
-interface AllowOptions extends PlaceOptions {
+interface AllowOptions extends LocationOptions {
   what: 'check' | 'network' | 'secrets' | 'unsaved' | undefined;
   command: string[] | undefined;
   unconfined: boolean;
@@ -50,9 +48,9 @@ interface AllowOptions extends PlaceOptions {
   codexBin: string | undefined;
 }
 
-export function allow(options: AllowOptions) {
+export async function allow(options: AllowOptions) {
   const { what, unconfined, revoke } = options;
-  const { project } = findPlace(options);
+  const { project } = findLocation(options);
   const command = options.command?.join(' ');
   if (what !== 'check' && (command || unconfined))
     throw new UserError('Only "allow check" takes a command or --unconfined.');
@@ -60,24 +58,8 @@ export function allow(options: AllowOptions) {
   if (revoke) return changeConsents(project, { [what]: undefined });
   if (what === 'network') return changeConsents(project, { network: true });
   if (what === 'secrets') return changeConsents(project, { secrets: secretsToConfirm(project, options.codexBin) });
-  if (what === 'unsaved') return changeConsents(project, { unsaved: unsavedPaths(readBoard(findPlace(options))) });
+  if (what === 'unsaved')
+    return changeConsents(project, { unsaved: unsavedPaths(await lookAt(findLocation(options))) });
   if (!command) throw new UserError('Name the command, in quotes: allow check "npm test".');
   return changeConsents(project, { check: { command, unconfined } });
 }
-
-export const check = (options: PlaceOptions & { checkTimeout: number }): Promise<Report> =>
-  withDesk(findPlace(options), async (desk) => {
-    const { board } = desk;
-    const command = checkCommand(board);
-    if (!command)
-      throw new UserError(
-        `No check is set. Ask the user which command it is; they allow it with: ${step(board.place, 'allow', 'check', 'COMMAND')}`,
-      );
-    const result = await runCheck(desk, command, options.checkTimeout);
-    // A broken record is the user's to restore, so it is not written over.
-    if (board.problems.length === 0) saveFeature(desk);
-    const failure = result.passed
-      ? undefined
-      : `The check failed. Its whole output is in ${scratchFile(board.place, 'check.txt')}`;
-    return { text: describeCheck(result), data: { command, passed: result.passed, output: result.output }, failure };
-  });

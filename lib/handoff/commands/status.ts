@@ -1,35 +1,28 @@
 import { existsSync } from 'node:fs';
-import { toJson } from '../../base/files.ts';
+import { toJson } from '../../base/documents.ts';
 import { lines, oneLine } from '../../base/text.ts';
 import { isTerminal, type Report } from '../../cli/output.ts';
 import { actionOf, nextLine } from '../moves/advice.ts';
-import { ACTORS, NOTES, OBJECTION, type Phase, signalFile } from '../protocol/files.ts';
+import { NOTES, OBJECTION, signalFile } from '../protocol/files.ts';
+import { PHASES } from '../protocol/phases.ts';
 import { unanswered } from '../protocol/review/findings.ts';
-import { type Board, readBoard } from '../protocol/state.ts';
+import type { FeatureState } from '../protocol/state.ts';
 import { pendingTasks } from '../protocol/tasks.ts';
-import { findPlace, lockFile, type PlaceOptions } from '../store/location.ts';
+import { findLocation, type LocationOptions, lockFile } from '../store/location.ts';
+import { lookAt } from '../store/look.ts';
 
 const STEPS = ['Spec', 'Plan', 'Build', 'Review', 'Polish', 'Commit'];
 
-const STEP_OF: Record<Phase, number> = {
-  init: 0,
-  'spec-issue': 0,
-  'plan-ready': 2,
-  'build-done': 3,
-  'polish-done': 3,
-  'review-fixes': 4,
-  'review-passed': 5,
-  done: 6,
-};
+const STEP_OF = { plan: 0, build: 2, review: 3, polish: 4, commit: 5, nothing: 6 };
 
-function factsOf(board: Board, running: boolean) {
-  const { phase, plan, signals, entries, problems, findings, lapsed, place } = board;
+function factsOf(state: FeatureState, running: boolean) {
+  const { phase, plan, signals, entries, problems, findings, changedSincePass, location } = state;
   const tasks = plan?.tasks ?? [];
   return {
     phase,
-    actor: ACTORS[phase],
+    actor: PHASES[phase].actor,
     ...(phase === 'init' && { message: 'No feature is planned yet.' }),
-    action: problems.length > 0 ? 'Mend the files that "problems" names; no step builds on them.' : actionOf(board),
+    action: problems.length > 0 ? 'Correct the files that "problems" names; no step builds on them.' : actionOf(state),
     signal_files: [
       ...signals.map(({ stage }) => signalFile(stage)),
       ...[NOTES, OBJECTION].filter((name) => entries.has(name)),
@@ -39,19 +32,19 @@ function factsOf(board: Board, running: boolean) {
     spec_file: plan?.spec_file ? oneLine(plan.spec_file, 300) : null,
     tasks: { total: tasks.length, completed: tasks.length - pendingTasks(tasks).length },
     findings: { total: findings.length, unanswered: unanswered(findings).length },
-    pass_lapsed: lapsed !== undefined,
+    pass_lapsed: changedSincePass !== undefined,
     running,
-    handoff_dir: place.folder,
+    handoff_dir: location.folder,
   };
 }
 
 function progressView(
-  board: Board,
+  state: FeatureState,
   { feature, tasks, findings, action, problems, running }: ReturnType<typeof factsOf>,
 ): string {
-  const current = STEP_OF[board.phase];
+  const current = STEP_OF[PHASES[state.phase].due];
   const markOf = (name: string, index: number) => {
-    if (name === 'Review' && board.phase === 'review-fixes') return '✗';
+    if (name === 'Review' && state.phase === 'review-fixes') return '✗';
     return index < current ? '✓' : index === current ? '▶' : '·';
   };
   return lines(
@@ -60,20 +53,20 @@ function progressView(
     tasks.total > 0 && `Tasks: ${tasks.completed} of ${tasks.total} done`,
     findings.total > 0 && `Findings: ${findings.unanswered} of ${findings.total} unanswered`,
     ...problems.map((problem) => `Problem: ${problem}`),
-    running ? 'A command is at work here.' : `${action}\n${nextLine(board)}`,
+    running ? 'A command is at work here.' : `${action}\n${nextLine(state)}`,
   );
 }
 
-// Git and the lock are looked at only when they matter, which keeps the usual call near the runtime's own start-up.
-export async function status(options: PlaceOptions & { plain: boolean }): Promise<Report> {
-  const place = findPlace(options);
+// The lock is looked at only if there is one, which keeps the usual call near the runtime's own start-up.
+export async function status(options: LocationOptions & { plain: boolean }): Promise<Report> {
+  const location = findLocation(options);
   const running =
-    existsSync(lockFile(place)) && (await (await import('../../process/lock-holder.ts')).isWorking(lockFile(place)));
-  const read = readBoard(place);
-  const board = read.phase === 'review-passed' ? (await import('../store/load.ts')).withLapse(read) : read;
-  const data = factsOf(board, running);
+    existsSync(lockFile(location)) &&
+    (await (await import('../../process/lock-holder.ts')).isWorking(lockFile(location)));
+  const state = await lookAt(location);
+  const data = factsOf(state, running);
   return {
-    text: options.plain ? data.phase : isTerminal(1) ? progressView(board, data) : toJson(data).trimEnd(),
+    text: options.plain ? data.phase : isTerminal(1) ? progressView(state, data) : toJson(data).trimEnd(),
     data,
   };
 }

@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import * as v from 'valibot';
 import { UserError } from '../../base/errors.ts';
 import { readRecord } from '../../base/files.ts';
 import { runDetached } from '../../cli/detach.ts';
@@ -6,44 +7,54 @@ import type { Report } from '../../cli/output.ts';
 import { cancelHolder } from '../../process/lock.ts';
 import { isLocked } from '../../process/lock-holder.ts';
 import { waitUntil } from '../../process/processes.ts';
-import { RECORD, RESULT } from '../protocol/files.ts';
-import { readBoard } from '../protocol/state.ts';
-import { findPlace, inFolder, lockFile, type Place, type PlaceOptions, scratchFile, step } from '../store/location.ts';
+import { type Location, RECORD, RESULT } from '../protocol/files.ts';
+import { commandLine, findLocation, inFolder, type LocationOptions, lockFile, scratchFile } from '../store/location.ts';
+import { lookAt } from '../store/look.ts';
 
-type WaitOptions = PlaceOptions & { maxWait: number };
+const ReportSchema = v.object({
+  text: v.string(),
+  failure: v.optional(v.string()),
+  data: v.looseObject({ phase: v.string() }),
+});
 
-function stillRunning(place: Place): Report {
-  const { phase } = readBoard(place);
-  const next = step(place, 'wait');
+type WaitOptions = LocationOptions & { maxWait: number };
+
+async function stillRunning(location: Location): Promise<Report> {
+  const { phase } = await lookAt(location);
+  const next = commandLine(location, 'wait');
   return {
-    text: `The run is still working (phase ${phase}); ${inFolder(place, RECORD)} shows its progress. Edit nothing.\nNext: ${next}`,
+    text: `The run is still working (phase ${phase}); ${inFolder(location, RECORD)} shows its progress. Edit nothing.\nNext: ${next}`,
     data: { phase, stopped: null, running: true, next },
   };
 }
 
 export async function runInBackground(options: WaitOptions): Promise<Report | undefined> {
-  const place = findPlace(options);
-  return (await runDetached(lockFile(place), options.maxWait)) ? undefined : stillRunning(place);
+  const location = findLocation(options);
+  return (await runDetached(lockFile(location), options.maxWait)) ? undefined : stillRunning(location);
 }
 
 /** Taking the lock is what clears up after a run that was killed. */
-const settledBoard = async (place: Place) => (await import('./transition.ts')).withDesk(place, (desk) => desk.board);
+const recoveredState = async (location: Location) =>
+  (await import('./transition.ts')).withSession(location, (session) => session.state);
 
 export async function wait(options: WaitOptions): Promise<Report> {
-  const place = findPlace(options);
-  if (!(await waitUntil(() => !isLocked(lockFile(place)), options.maxWait * 1000))) return stillRunning(place);
-  const { phase } = await settledBoard(place);
-  const report = readRecord<Report & { data: { phase: string } }>(scratchFile(place, RESULT));
+  const location = findLocation(options);
+  if (!(await waitUntil(() => !isLocked(lockFile(location)), options.maxWait * 1000))) return stillRunning(location);
+  const { phase } = await recoveredState(location);
+  const report = readRecord(scratchFile(location, RESULT), ReportSchema);
   if (report?.data.phase === phase) return report;
-  if (report || !existsSync(inFolder(place, RECORD)))
-    throw new UserError(`No run is working here (phase ${phase}). See: ${step(place, 'next')}`);
-  throw new UserError(`The run was killed in the phase ${phase}. To go on: ${step(place, 'run', '--detach')}`, 2);
+  if (report || !existsSync(inFolder(location, RECORD)))
+    throw new UserError(`No run is working here (phase ${phase}). See: ${commandLine(location, 'next')}`);
+  throw new UserError(
+    `The run was killed in the phase ${phase}. To go on: ${commandLine(location, 'run', '--detach')}`,
+    2,
+  );
 }
 
-export async function cancel(options: PlaceOptions): Promise<Report> {
-  const place = findPlace(options);
-  const cancelled = await cancelHolder(lockFile(place));
-  const { phase } = await settledBoard(place);
+export async function cancel(options: LocationOptions): Promise<Report> {
+  const location = findLocation(options);
+  const cancelled = await cancelHolder(lockFile(location));
+  const { phase } = await recoveredState(location);
   const text = cancelled
     ? `The run is cancelled in the phase ${phase}. Finished tasks are kept, and "run" goes on from there.`
     : 'No run is working here.';

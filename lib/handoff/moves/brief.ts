@@ -1,128 +1,98 @@
-import { attempt, messageOf } from '../../base/errors.ts';
-import { clip, counted, frame, lines, oneLine, paragraphs, someOf } from '../../base/text.ts';
-import { quoted } from '../../cli/output.ts';
-import { describeChange, patchOf } from '../../git/changes.ts';
-import { scanSecrets, secrecyTest } from '../../safety/secret-scan.ts';
-import { NOTES, OBJECTION } from '../protocol/files.ts';
-import { describeFinding, isBlocking, textBeside, unanswered } from '../protocol/review/findings.ts';
-import { readNotes } from '../protocol/review/notes.ts';
-import { readReview } from '../protocol/review/verdict.ts';
-import { type Board, signalAt } from '../protocol/state.ts';
-import { describeTask, keyOf, nextTask, pendingTasks } from '../protocol/tasks.ts';
-import { inFolder, step } from '../store/location.ts';
-import { readDocument, specPath } from '../store/spec.ts';
-import { describeLeftOut, workOf } from '../store/work.ts';
-import { checkCommand, currentResult, describeCheck } from './check.ts';
+import { attempt } from '../../base/errors.ts';
+import { excerpt, lines, oneLine, paragraphs } from '../../base/text.ts';
+import { makeIgnoredFolder, writeWhole } from '../../base/write.ts';
+import { MAX_OUTPUT } from '../../cli/output.ts';
+import { OBJECTION } from '../protocol/files.ts';
+import { PHASES } from '../protocol/phases.ts';
+import { VERDICT_SHAPE } from '../protocol/review/verdict.ts';
+import { type FeatureState, isIdle } from '../protocol/state.ts';
+import { commandLine, inFolder, scratchFile } from '../store/location.ts';
+import { nextLine } from './advice.ts';
+import {
+  objectionSection,
+  openFindingsSection,
+  polishInstructions,
+  reviewSections,
+  SEVERITY_GUIDE,
+  specSection,
+  taskInstructions,
+  tasksSection,
+} from './sections.ts';
 
-// What an agent needs to know for its turn. `next` prints these, and `run` puts the same into its prompts.
+interface Brief {
+  lead: string;
+  sections: string[];
+  close: string;
+}
 
-const MAX_PATCH = 8_000_000;
+const PLAN_SHAPE =
+  '{"feature": "Name", "spec_file": "specs/name.md", "tasks": [{"id": 1, "desc": "...", "files": ["src/a.ts"], "depends_on": []}]}';
 
-export const SEVERITY_GUIDE =
-  'P0 blocks: a wrong result, data loss, a security hole or a breach of the spec. P1 should be fixed. P2 is style, and optional.';
-
-export function specSection({ place, plan, work }: Board): string {
-  if (!plan?.spec_file) return 'There is no spec: the user chose a shortcut.';
-  try {
-    return `The spec, ${oneLine(plan.spec_file)}:\n${frame('spec', readDocument(work?.scan ?? scanSecrets(place.project), plan.spec_file))}`;
-  } catch (error) {
-    return `The spec cannot be read: ${messageOf(error)}`;
+function briefOf(state: FeatureState): Brief {
+  const { phase, location } = state;
+  // A name for each turn: Claude Code will not write over a file that it has not read, and an old draft must not be sent.
+  const since = state.entries.get(OBJECTION) ?? state.leader;
+  const turn = since
+    ? `-${Math.round(since.modified / 1000)
+        .toString(36)
+        .slice(-4)}`
+    : '';
+  const draft = (name: string) => inFolder(location, 'drafts', name.replace('.', `${turn}.`));
+  const planStep = `write the tasks to ${draft('plan.json')}, then run: ${commandLine(location, 'plan', '--file', draft('plan.json'))}`;
+  const objectionHint = `The spec wins over the code. If it is wrong or unclear, do not edit it: write why to a file, and run "object --file FILE".`;
+  if (isIdle(state)) {
+    const lead =
+      phase === 'done'
+        ? 'The last feature is committed. To begin another, design it.'
+        : 'Design the feature. Write no implementation.';
+    return { lead, sections: [`A plan: ${PLAN_SHAPE}`], close: `Next: write the spec under specs/, ${planStep}` };
   }
+  if (phase === 'spec-issue') {
+    const lead =
+      "Answer the objection in the spec. Keep the feature's name; a finished task stays finished while its id and desc do.";
+    return {
+      lead,
+      sections: [objectionSection(state), specSection(state), tasksSection(state), `A plan: ${PLAN_SHAPE}`],
+      close: `Next: revise the spec, ${planStep}`,
+    };
+  }
+  if (PHASES[phase].due === 'build')
+    return {
+      lead: `Build the next task. ${objectionHint}`,
+      sections: [specSection(state)],
+      close: taskInstructions(state),
+    };
+  if (PHASES[phase].due === 'polish') {
+    return {
+      lead: `Answer each P0 and P1. ${objectionHint}`,
+      sections: [openFindingsSection(state), specSection(state)],
+      close: polishInstructions(state),
+    };
+  }
+  if (PHASES[phase].due === 'commit') return { lead: 'The review has passed.', sections: [], close: nextLine(state) };
+  const close = lines(
+    `With a P0 or P1: write ${VERDICT_SHAPE} to ${draft('review.json')}, then run: ${commandLine(location, 'review', 'fixes', '--file', draft('review.json'))}`,
+    `Next, with none: ${commandLine(location, 'review', 'pass')}`,
+  );
+  return {
+    lead: `Review the change against the spec. Edit no code. ${SEVERITY_GUIDE}`,
+    sections: reviewSections(state),
+    close,
+  };
 }
 
-export function tasksSection({ plan }: Board): string {
-  const rows = (plan?.tasks ?? []).map((task) => `${oneLine(keyOf(task.id))} (${task.status}): ${oneLine(task.desc)}`);
-  return rows.length > 0 ? frame('tasks', rows.join('\n')) : '';
-}
-
-export const objectionSection = ({ entries }: Board) =>
-  `Codex objects to the spec:\n${frame('objection', entries.get(OBJECTION)?.text.trim() ?? '')}`;
-
-/** The open findings, and whatever else the reviewer wrote: the signal has the text of a review that we recorded. */
-export function openFindingsSection(board: Board): string {
-  const { findings, place, entries } = board;
-  const texts = [signalAt(board, 'review-fixes')?.fields.notes, entries.get(NOTES)?.text];
-  const others = texts
-    .filter((text) => typeof text === 'string')
-    .map((text) => textBeside(findings, attempt(() => readReview(NOTES, text, findings)) ?? readNotes(text)));
-  const rest = paragraphs(...new Set(others));
-  return lines(
-    findings.length === 0
-      ? `No finding could be read from ${inFolder(place, NOTES)}.`
-      : frame('findings', unanswered(findings).map(describeFinding).join('\n') || 'All are answered.'),
-    rest && `The rest of the reviewer's notes:\n${frame('notes', rest)}`,
-  );
-}
-
-function earlierFindingsSection({ findings }: Board): string {
-  const rows = findings.map(
-    (finding) => `${describeFinding(finding)}\n  Builder: ${finding.answer ?? '(no answer recorded)'}`,
-  );
-  return lines(
-    rows.length > 0 &&
-      `Earlier findings. Verify each answer in the code, and repeat the id of any that is still open:\n${frame('findings', rows.join('\n'))}`,
-  );
-}
-
-function checkSection(board: Board): string {
-  const command = checkCommand(board);
-  if (!command) return 'No check is set, so no test has been run on this change.';
-  const result = currentResult(board);
-  return result ? describeCheck(result) : `The check (${command}) has not run on this content. "review pass" runs it.`;
-}
-
-/** The builder's own summary is left out: being told that a change is sound makes a reviewer miss faults. */
-export function reviewSections(board: Board): string[] {
-  const work = workOf(board, 'The review');
-  const { comparison, changes, scan, mixed, leftOut } = work;
-  const isSecret = secrecyTest(scan);
-  const spec = specPath(board);
-  const showable = changes.filter(
-    (change) => !isSecret(change.path) && !(change.path === spec && change.kind === 'added'),
-  );
-  const patch = patchOf(comparison, showable, MAX_PATCH);
-  const omitted = new Set(patch.omitted);
-  const remark = (file: string) => (file !== spec && isSecret(file) ? ' (named like a secret; not shown)' : '');
-  const listed = changes.map(
-    (change) => describeChange(change) + (omitted.has(change) ? ' (too big to show; read it)' : remark(change.path)),
-  );
-  return [
-    lines(
-      board.lapsed && `The earlier pass has lapsed. Changed since: ${someOf(board.lapsed)}.`,
-      mixed.length > 0 && `These hold the user's earlier edits as well as the build's: ${someOf(mixed, 50)}.`,
-      ...describeLeftOut(work, true),
-      leftOut.size > 0 && 'The commit will lack those. If the change needs one, that is a P0.',
-      checkSection(board),
-    ),
-    earlierFindingsSection(board),
-    specSection(board),
-    tasksSection(board),
-    `The change, ${counted(changes.length, 'file')}:\n${frame('changed-files', listed.join('\n'))}`,
-    patch.text && frame('diff', patch.text),
-  ];
-}
-
-/** The next ready task and the command that follows it. */
-export function taskInstructions({ plan, place }: Board): string {
-  const tasks = plan?.tasks ?? [];
-  const task = nextTask(tasks);
-  if (!task) return `Every task is done.\nNext: ${step(place, 'built')}`;
-  const id = keyOf(task.id);
-  const command = id.startsWith('-') ? `${step(place, 'task')} -- ${quoted(id)}` : step(place, 'task', id);
-  const text = clip(describeTask(task), 6000);
-  return paragraphs(
-    frame('task', text),
-    `Next (${pendingTasks(tasks).length} of ${tasks.length} pending): build it, then run: ${command}`,
-  );
-}
-
-export function polishInstructions({ findings, place }: Board): string {
-  const open = unanswered(findings);
-  const first = open.find(isBlocking);
-  if (first)
-    return `Next: fix ${first.id}, or say why not: ${step(place, 'fixed', first.id, '--note', 'what you did')}`;
-  return lines(
-    open.length > 0 && `Optional: ${someOf(open.map((finding) => finding.id))}.`,
-    `Next: ${step(place, 'polished')}`,
-  );
+/** The brief within `limit` characters. If it is longer, the whole of it goes to a file. */
+export function briefText(state: FeatureState, limit = MAX_OUTPUT): string {
+  const { lead, sections, close } = briefOf(state);
+  const head = `Phase: ${state.phase}${state.plan?.feature ? ` · ${oneLine(state.plan.feature, 100)}` : ''}\n${lead}`;
+  const body = paragraphs(...sections);
+  const room = limit - head.length - close.length - 600;
+  const file = scratchFile(state.location, 'brief.md');
+  const keepWhole = () => {
+    makeIgnoredFolder(state.location.folder);
+    writeWhole(file, `${paragraphs(head, body, close)}\n`, { durable: false });
+    return `Read the rest before you go on: ${file}`;
+  };
+  const rest = body.length > room ? (attempt(keepWhole) ?? 'Read the spec and the files themselves.') : '';
+  return paragraphs(head, excerpt(body, room, rest), close);
 }

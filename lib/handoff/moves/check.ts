@@ -1,104 +1,81 @@
 import { digest } from '../../base/digest.ts';
 import { UserError } from '../../base/errors.ts';
-import { readEnd } from '../../base/line-reader.ts';
-import { isWindows, repositoryRoot } from '../../base/paths.ts';
-import { duration, frame, printable, someOf } from '../../base/text.ts';
+import { repositoryRoot } from '../../base/paths.ts';
+import { duration, someOf } from '../../base/text.ts';
 import { makeIgnoredFolder } from '../../base/write.ts';
 import { showProgress } from '../../cli/output.ts';
 import { differences } from '../../git/changes.ts';
-import { windowsTool } from '../../process/processes.ts';
-import type { Invocation } from '../../process/programs.ts';
-import { supervise } from '../../process/supervise.ts';
+import { type Confinement, inShell, runConfined } from '../../safety/confined.ts';
 import { consentsOf } from '../../safety/consents.ts';
 import type { Feature } from '../protocol/feature.ts';
-import { type Board, isIdle } from '../protocol/state.ts';
+import { type FeatureState, isIdle } from '../protocol/state.ts';
+import { describeCheck } from '../protocol/stop.ts';
 import { checkpointed } from '../store/checkpoints.ts';
 import { scratchFile } from '../store/location.ts';
-import { type Desk, saveFeature } from '../store/session.ts';
+import type { Session } from '../store/session.ts';
 import { workOf } from '../store/work.ts';
-
-/** Test runners put their verdict last. */
-const OUTPUT_TAIL = 4000;
 
 export type CheckResult = NonNullable<Feature['check']>;
 
-export type Execution = Pick<CheckResult, 'passed' | 'output'>;
+/** Runs the check in the project, or in a copy of it. */
+export type CheckRunner = (folder: string) => Promise<Pick<CheckResult, 'passed' | 'output'>>;
 
-export const checkCommand = ({ place }: Board) => consentsOf(place.project).check?.command;
-
-/** The user's own command line, so it is the one thing that we hand to a shell. */
-export function inShell(command: string, cwd: string): Invocation {
-  const shell = isWindows
-    ? { file: windowsTool('cmd.exe'), args: ['/d', '/s', '/c', `"${command}"`], verbatim: true }
-    : { file: '/bin/sh', args: ['-c', command] };
-  return { ...shell, cwd, env: process.env };
-}
+export const checkCommand = ({ location }: FeatureState) => consentsOf(location.project).check?.command;
 
 /** A check sees the user's earlier work too. Outside git nothing tells one content from another. */
-function presentContent(board: Board): string {
-  if (!repositoryRoot(board.place.project)) return '';
-  const { fingerprint, excluded, comparison } = workOf(board);
+function presentContent(state: FeatureState): string {
+  if (!repositoryRoot(state.location.project)) return '';
+  const { fingerprint, excluded, comparison } = workOf(state);
   return digest(JSON.stringify([comparison.base, fingerprint, excluded.map((change) => change.path)]));
 }
 
 /** The recorded result, if it is for the present command and content. */
-export function currentResult(board: Board): CheckResult | undefined {
-  const { check } = board.feature;
-  return check?.content && check.command === checkCommand(board) && check.content === presentContent(board)
+export function currentResult(state: FeatureState): CheckResult | undefined {
+  const { check } = state.feature;
+  return check?.content && check.command === checkCommand(state) && check.content === presentContent(state)
     ? check
     : undefined;
 }
 
 /** A check that does not finish has no result. */
-export async function executeCheck({ board, lock }: Desk, invocation: Invocation, timeout: number) {
-  const outputFile = scratchFile(board.place, 'check.txt');
-  makeIgnoredFolder(board.place.folder);
-  const { code, stopped } = await supervise(invocation, {
-    lock,
-    limits: { timeout, idleTimeout: 0 },
-    outputFile,
-    onTick: (seconds) => void showProgress(`  Check · ${duration(seconds)}`),
-  });
+export async function executeCheck(
+  { state, lock }: Session,
+  folder: string,
+  timeout: number,
+  confinement?: Confinement,
+) {
+  const outputFile = scratchFile(state.location, 'check.txt');
+  makeIgnoredFolder(state.location.folder);
+  const onProgress = (_: string, seconds: number) => showProgress(`  Check · ${duration(seconds)}`);
+  const job = { lock, limits: { timeout, idleTimeout: 0 }, outputFile, onProgress };
+  const { stopped, ...execution } = await runConfined(inShell(checkCommand(state) ?? '', folder), confinement, job);
   if (stopped === 'cancelled') throw new UserError('The check was cancelled.', 2);
-  if (stopped)
-    throw new UserError(
-      `The check timed out after ${timeout} s; see ${outputFile}. Raise --check-timeout if it needs longer.`,
-      2,
-    );
-  return { passed: code === 0, output: printable(readEnd(outputFile, 'tail', OUTPUT_TAIL)).trim() };
+  if (!stopped) return execution;
+  throw new UserError(
+    `The check timed out after ${timeout} s; see ${outputFile}. Raise --check-timeout if it needs longer.`,
+    2,
+  );
 }
 
-/** Puts a result into `board.feature`, against the content that the check left. */
-export function noteCheck(board: Board, command: string, execution: Execution): CheckResult {
-  board.work = undefined;
-  board.feature.check = { command, content: presentContent(board), ...execution };
-  return board.feature.check;
+/** Runs the check on the project. Its result is for the content that it leaves. */
+export async function runCheck(session: Session, command: string, runner: CheckRunner): Promise<CheckResult> {
+  const { state } = session;
+  const execute = () => runner(state.location.project);
+  const isWatched = state.problems.length === 0 && (!isIdle(state) || state.feature.driven) && state.phase !== 'done';
+  const execution = await (isWatched ? checkpointed(session, 'check', execute) : session.during(execute));
+  return { command, content: presentContent(session.state), ...execution };
 }
-
-/** Runs the check as the caller would in a terminal. */
-export async function runCheck(desk: Desk, command: string, timeout: number): Promise<CheckResult> {
-  const { board } = desk;
-  const execute = () => executeCheck(desk, inShell(command, board.place.project), timeout);
-  const hasFeature = !isIdle(board) && board.problems.length === 0;
-  return noteCheck(board, command, await (hasFeature ? checkpointed(desk, 'check', execute) : execute()));
-}
-
-export const describeCheck = ({ command, passed, output }: CheckResult) =>
-  passed ? `The check passed: ${command}` : `The check failed: ${command}\n${frame('check-output', output)}`;
 
 /** Refuses unless the check, if there is one, passes on exactly the present content. */
-export async function requirePassingCheck(desk: Desk, timeout: number): Promise<void> {
-  const command = checkCommand(desk.board);
-  if (!command || currentResult(desk.board)?.passed) return;
-  const before = workOf(desk.board).contents;
-  const result = await runCheck(desk, command, timeout);
-  saveFeature(desk);
-  if (!result.passed)
-    throw new UserError(
-      `${describeCheck(result)}\nNothing passes while it fails: send it back with "review fixes".`,
-      2,
-    );
-  const { contents, leftOut } = workOf(desk.board);
+export async function requirePassingCheck(session: Session, timeout: number): Promise<void> {
+  const command = checkCommand(session.state);
+  const before = workOf(session.state).contents;
+  if (!command || currentResult(session.state)?.passed) return;
+  const check = await runCheck(session, command, (folder) => executeCheck(session, folder, timeout));
+  session.update({ check });
+  if (!check.passed)
+    throw new UserError(`${describeCheck(check)}\nNothing passes while it fails: send it back with "review fixes".`, 2);
+  const { contents, leftOut } = workOf(session.state);
   const changed = differences(before, contents).filter((file) => leftOut.get(file) !== 'generated');
   if (changed.length > 0)
     throw new UserError(

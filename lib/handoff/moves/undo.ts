@@ -6,10 +6,10 @@ import { counted, lines, someOf } from '../../base/text.ts';
 import { quoted } from '../../cli/output.ts';
 import { askGit } from '../../git/git.ts';
 import { ABSENT, type Vault, withoutEdit, writeVersion } from '../../git/versions.ts';
-import { transition } from '../commands/transition.ts';
+import type { Outcome } from '../protocol/move.ts';
 import { finalLedger } from '../store/checkpoints.ts';
 import { dropLedger, KEEP_DAYS, keptFolder, type Ledger, scopeOf } from '../store/ledger.ts';
-import { save } from '../store/session.ts';
+import type { Session } from '../store/session.ts';
 import { specPath } from '../store/spec.ts';
 
 interface Reversal {
@@ -74,18 +74,18 @@ function keepDropped(vault: Vault & { root: string }, ledger: Ledger, dropped: R
   return patch;
 }
 
-export const undo = transition((desk) => {
-  const { board } = desk;
-  const { place } = board;
-  if (board.phase === 'done') throw new UserError('The feature is committed. To take it back, use "git revert".');
-  const ledger = finalLedger(desk);
-  if (!ledger && board.entries.size === 0) return { summary: 'There is nothing to undo.' };
+export function undoFeature(session: Session): Outcome {
+  const { state } = session;
+  const { location } = state;
+  if (state.phase === 'done') throw new UserError('The feature is committed. To take it back, use "git revert".');
+  const ledger = finalLedger(session);
+  if (!ledger && state.entries.size === 0) return { summary: 'There is nothing to undo.' };
   if (!ledger)
     throw new UserError(
       '"undo" needs git, and must write to the checkpoints in your home folder. Run it outside the sandbox.',
     );
-  const scope = scopeOf(place);
-  const spec = specPath(board);
+  const scope = scopeOf(location);
+  const spec = specPath(state);
   const all = reversals(scope, ledger, spec);
   const dropped = all.filter(({ undone }) => undone !== undefined);
   const patch = dropped.length > 0 ? keepDropped(scope, ledger, dropped) : null;
@@ -93,8 +93,8 @@ export const undo = transition((desk) => {
   const inOrder = dropped.toSorted((a, b) => Number(b.undone === ABSENT) - Number(a.undone === ABSENT));
   const undone = new Set(inOrder.filter((each) => writeVersion(scope, each.path, each.undone ?? each.now)));
   const kept = all.filter((each) => !undone.has(each)).map((each) => each.path);
-  if (board.entries.size > 0) save(desk, { afresh: true });
-  dropLedger(place);
+  if (state.entries.size > 0) session.apply({ afresh: true });
+  dropLedger(location);
   const paths = [...undone].map((each) => each.path).sort();
   const again = patch && ['git', '-C', scope.root, 'apply', patch].map(withSlashes).map(quoted).join(' ');
   return {
@@ -109,4 +109,4 @@ export const undo = transition((desk) => {
     ],
     data: { undone: paths, kept, patch },
   };
-});
+}

@@ -3,8 +3,8 @@ import { UsageSchema } from '../../agents/usage.ts';
 import { FindingSchema } from './review/findings.ts';
 
 const tally = v.optional(v.number(), 0);
-const paths = v.optional(v.array(v.string()), () => []);
-const contents = v.record(v.string(), v.string());
+const paths = v.optional(v.pipe(v.array(v.string()), v.readonly()), () => []);
+const contents = v.pipe(v.record(v.string(), v.string()), v.readonly());
 
 /** What the script remembers of a feature besides its signals. */
 export const FeatureSchema = v.looseObject({
@@ -65,7 +65,8 @@ export const FeatureSchema = v.looseObject({
       output: v.string(),
       message: v.string(),
       content: v.string(),
-      repaired: v.optional(v.boolean()),
+      /** `repaired` once a builder has had it, and `unchanged` if it then came back over the same content. */
+      state: v.picklist(['new', 'repaired', 'unchanged']),
     }),
   ),
   commit_message: v.optional(v.string()),
@@ -88,6 +89,6 @@ export const FeatureSchema = v.looseObject({
   ),
 });
 
-export type Feature = v.InferOutput<typeof FeatureSchema>;
+export type Feature = Readonly<v.InferOutput<typeof FeatureSchema>>;
 
 export const newFeature = (name?: string): Feature => v.parse(FeatureSchema, { version: 1, name });

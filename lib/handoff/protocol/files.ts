@@ -10,22 +10,6 @@ export const STAGES = [
 
 export type Stage = (typeof STAGES)[number];
 
-export const ACTORS = {
-  init: 'claude',
-  'plan-ready': 'codex',
-  'spec-issue': 'claude',
-  'build-done': 'claude',
-  'review-fixes': 'codex',
-  'polish-done': 'claude',
-  'review-passed': 'either',
-  done: 'none',
-} as const;
-
-export type Phase = keyof typeof ACTORS;
-
-/** The phases that a feature passes through on its way, in order. */
-export const MILESTONES = ['plan-ready', 'build-done', 'review-fixes', 'polish-done', 'review-passed', 'done'] as const;
-
 export const signalFile = (stage: Stage) => `${stage}.json`;
 
 export const NOTES = 'review-notes.md';
@@ -47,3 +31,18 @@ export const STDERR = 'stderr.txt';
 /** Warnings that no command has printed yet. */
 export const UNTOLD = 'untold.txt';
 export const RESULT = 'result.json';
+
+export interface Location {
+  project: string;
+  /** The handoff folder. */
+  folder: string;
+  /** What a printed command needs in order to find the same folder. */
+  flags: string[];
+}
+
+export interface Entry {
+  modified: number;
+  text: string;
+  /** Why the file could not be read. */
+  problem?: string;
+}

@@ -1,36 +1,61 @@
-import type { Phase } from './files.ts';
-import type { Signal } from './signals.ts';
-import { pendingTasks } from './tasks.ts';
+export type Phase =
+  'init' | 'plan-ready' | 'spec-issue' | 'build-done' | 'review-fixes' | 'polish-done' | 'review-passed' | 'done';
 
-/** A late tick rewrites the plan too, and must not undo a finished build. */
-function startsWork({ plan }: Signal, others: Signal[], knownFeature: string | undefined): boolean {
-  const earlierName = knownFeature ?? others.findLast((other) => other.fields.feature)?.fields.feature;
-  return (
-    pendingTasks(plan?.tasks ?? []).length > 0 || Boolean(plan?.feature && earlierName && plan.feature !== earlierName)
-  );
+interface Row {
+  actor: 'claude' | 'codex' | 'either' | 'none';
+  /** The work that is due. */
+  due: 'plan' | 'build' | 'review' | 'polish' | 'commit' | 'nothing';
+  /** The phase that follows if that work goes well. */
+  leadsTo: Phase;
+  /** Of the commands that belong to a phase, those that fit this one. */
+  commands: string[];
+  action: string;
 }
 
-/**
- * The signal that decides the phase. `signals` are in protocol order. Ours rank by that order alone, because each
- * transition archives what it supersedes; hand-written ones by modification time.
- */
-export function leadingSignal(signals: Signal[], knownFeature: string | undefined): Signal | undefined {
-  const believable = signals.filter(
-    ({ stage, problem }) => !(problem && (stage === 'review-passed' || stage === 'committed')),
-  );
-  const lastOfOurs = believable.findLast((signal) => signal.marked);
-  const [newest, runnerUp] = believable
-    .filter((signal) => !signal.marked || signal === lastOfOurs)
-    .sort((a, b) => a.modified - b.modified)
-    .reverse();
-  if (newest?.stage !== 'plan-ready' || !runnerUp) return newest;
-  return startsWork(newest, believable.slice(1), knownFeature) ? newest : runnerUp;
-}
+const REVIEW: Row = {
+  actor: 'claude',
+  due: 'review',
+  leadsTo: 'review-passed',
+  commands: ['review'],
+  action: 'Claude reviews the change, then runs "review pass" or "review fixes"',
+};
 
-/** Our transitions archive an objection that is dealt with, so only a later hand-written signal can leave one behind. */
-export function phaseOf(signals: Signal[], leader: Signal | undefined, objectionModified: number | undefined): Phase {
-  const answersObjection = ({ stage, marked, modified, problem }: Signal) =>
-    (stage === 'plan-ready' || stage === 'committed') && !marked && !problem && modified > (objectionModified ?? 0);
-  if (objectionModified !== undefined && !signals.some(answersObjection)) return 'spec-issue';
-  return leader?.stage === 'committed' ? 'done' : (leader?.stage ?? 'init');
-}
+const PLAN = { actor: 'claude', due: 'plan', leadsTo: 'plan-ready' } as const;
+
+export const PHASES: Record<Phase, Row> = {
+  init: { ...PLAN, commands: [], action: 'Claude writes a spec under specs/ and a task list, then runs "plan"' },
+  'spec-issue': { ...PLAN, commands: [], action: 'Claude answers the objection in the spec, then runs "plan" again' },
+  'plan-ready': {
+    actor: 'codex',
+    due: 'build',
+    leadsTo: 'build-done',
+    commands: ['task', 'built', 'object'],
+    action: 'Codex builds each task, marks it with "task", then runs "built"',
+  },
+  'build-done': REVIEW,
+  'review-fixes': {
+    actor: 'codex',
+    due: 'polish',
+    leadsTo: 'polish-done',
+    commands: ['fixed', 'polished', 'object'],
+    action: 'Codex answers each finding with "fixed", then runs "polished"',
+  },
+  'polish-done': REVIEW,
+  'review-passed': {
+    actor: 'either',
+    due: 'commit',
+    leadsTo: 'done',
+    commands: ['commit'],
+    action: 'Either tool runs "commit"',
+  },
+  done: {
+    actor: 'none',
+    due: 'nothing',
+    leadsTo: 'done',
+    commands: [],
+    action: 'The feature is committed; the next one begins with "plan"',
+  },
+};
+
+/** The phases that a feature passes through on its way, in order. */
+export const MILESTONES = ['plan-ready', 'build-done', 'review-fixes', 'polish-done', 'review-passed', 'done'] as const;

@@ -1,8 +1,7 @@
 import * as v from 'valibot';
+import { parseDocument, toJson } from '../../base/documents.ts';
 import { messageOf } from '../../base/errors.ts';
-import { parseDocument, toJson } from '../../base/files.ts';
-import type { Entry } from '../store/folder.ts';
-import { STAGES, type Stage, signalFile } from './files.ts';
+import { type Entry, STAGES, type Stage, signalFile } from './files.ts';
 import { flawOf, listOf, TasksSchema } from './tasks.ts';
 
 /** One schema serves all signals: every field is optional, and unknown ones are kept. */
@@ -64,7 +63,7 @@ function contradictionIn({ stage, fields, plan }: Signal): string | undefined {
   return flawOf(plan.tasks);
 }
 
-const REMEDY = 'Mend or delete it, or begin again with "reset".';
+const REMEDY = 'Correct or delete it, or begin again with "reset".';
 
 export function readSignal(stage: Stage, { text, modified, problem }: Entry): Signal {
   const unread = { stage, modified, marked: false, fields: {}, problem };

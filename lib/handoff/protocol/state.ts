@@ -1,41 +1,92 @@
+import { parseDocument } from '../../base/documents.ts';
 import { messageOf } from '../../base/errors.ts';
-import { parseDocument } from '../../base/files.ts';
-import { type Entry, readFolder } from '../store/folder.ts';
-import type { Place } from '../store/location.ts';
-import type { Work } from '../store/work.ts';
 import { type Feature, FeatureSchema, newFeature } from './feature.ts';
-import { FEATURE, NOTES, OBJECTION, type Phase, STAGES, type Stage, signalFile } from './files.ts';
-import { leadingSignal, phaseOf } from './phases.ts';
-import { type Finding, findingsOf, isBlocking, untouched } from './review/findings.ts';
+import { type Entry, FEATURE, type Location, NOTES, OBJECTION, STAGES, type Stage, signalFile } from './files.ts';
+import type { Phase } from './phases.ts';
+import { type Finding, findingsOf, untouched } from './review/findings.ts';
+import { isBlocking } from './review/levels.ts';
 import { FORM_OF_NONE, readNotes } from './review/notes.ts';
 import { type Plan, readSignal, type Signal } from './signals.ts';
+import { pendingTasks } from './tasks.ts';
 
-/** Everything that the handoff folder says. */
-export interface Board {
-  place: Place;
-  entries: Map<string, Entry>;
-  signals: Signal[];
-  leader: Signal | undefined;
-  phase: Phase;
-  plan: Plan | undefined;
-  feature: Feature;
+/** Everything that the handoff folder says. A change makes a new one. */
+export interface FeatureState {
+  readonly location: Location;
+  readonly entries: ReadonlyMap<string, Entry>;
+  readonly signals: Signal[];
+  /** The signal that decides the phase. */
+  readonly leader: Signal | undefined;
+  readonly phase: Phase;
+  readonly plan: Readonly<Plan> | undefined;
+  readonly feature: Feature;
   /** The latest review's findings. Only the reviewer closes them. */
-  findings: Finding[];
-  problems: string[];
-  /** The files that have changed since the pass, which so no longer holds. */
-  lapsed?: string[];
+  readonly findings: Finding[];
+  readonly problems: string[];
+  /** The files that have changed since the pass, which therefore no longer holds. */
+  readonly changedSincePass?: string[];
   /** Why git cannot tell whether the pass still holds. */
-  unverified?: string;
-  /** What git says, once it has been asked. */
-  work?: Work | undefined;
+  readonly unverified?: string;
+  /** States that share this object saw the same project files, so git is asked about them only once. */
+  readonly moment: object;
 }
 
-export const signalAt = (board: Pick<Board, 'signals'>, stage: Stage) =>
-  board.signals.find((signal) => signal.stage === stage);
+export const withFeature = (state: FeatureState, patch: Partial<Feature>): FeatureState => ({
+  ...state,
+  feature: { ...state.feature, ...patch },
+});
 
-export const isIdle = ({ phase }: Board) => phase === 'init' || phase === 'done';
+export const signalAt = (state: Pick<FeatureState, 'signals'>, stage: Stage) =>
+  state.signals.find((signal) => signal.stage === stage);
 
-export const needsPlan = ({ phase }: Board) => phase === 'init' || phase === 'spec-issue';
+export const isIdle = ({ phase }: FeatureState) => phase === 'init' || phase === 'done';
+
+export const hasBuildBegun = ({ phase, plan, feature }: FeatureState) =>
+  (phase !== 'init' && phase !== 'plan-ready') ||
+  Boolean(
+    feature.builder || (feature.turn && phase !== 'init') || plan?.tasks.some((task) => task.status === 'completed'),
+  );
+
+/** Whether a builder has reported work since the last checkpoint, by a command or by a hand-written signal. */
+export const isBuiltByHand = ({ feature, signals }: FeatureState) =>
+  feature.by_hand ||
+  signals.some(
+    ({ marked, stage, plan }) =>
+      !marked &&
+      (stage === 'build-done' || stage === 'polish-done' || plan?.tasks.some((task) => task.status === 'completed')),
+  );
+
+/** A late tick rewrites the plan too, and must not undo a finished build. */
+function startsWork({ plan }: Signal, others: Signal[], knownFeature: string | undefined): boolean {
+  const earlierName = knownFeature ?? others.findLast((other) => other.fields.feature)?.fields.feature;
+  return (
+    pendingTasks(plan?.tasks ?? []).length > 0 || Boolean(plan?.feature && earlierName && plan.feature !== earlierName)
+  );
+}
+
+/**
+ * The signal that decides the phase. `signals` are in protocol order. Ours rank by that order alone, because each
+ * transition archives what it supersedes; hand-written ones by modification time.
+ */
+export function leadingSignal(signals: Signal[], knownFeature: string | undefined): Signal | undefined {
+  const believable = signals.filter(
+    ({ stage, problem }) => !(problem && (stage === 'review-passed' || stage === 'committed')),
+  );
+  const lastOfOurs = believable.findLast((signal) => signal.marked);
+  const [newest, runnerUp] = believable
+    .filter((signal) => !signal.marked || signal === lastOfOurs)
+    .sort((a, b) => a.modified - b.modified)
+    .reverse();
+  if (newest?.stage !== 'plan-ready' || !runnerUp) return newest;
+  return startsWork(newest, believable.slice(1), knownFeature) ? newest : runnerUp;
+}
+
+/** Our transitions archive an objection that is dealt with, so only a later hand-written signal can leave one behind. */
+export function phaseOf(signals: Signal[], leader: Signal | undefined, objectionModified: number | undefined): Phase {
+  const answersObjection = ({ stage, marked, modified, problem }: Signal) =>
+    (stage === 'plan-ready' || stage === 'committed') && !marked && !problem && modified > (objectionModified ?? 0);
+  if (objectionModified !== undefined && !signals.some(answersObjection)) return 'spec-issue';
+  return leader?.stage === 'committed' ? 'done' : (leader?.stage ?? 'init');
+}
 
 function readFeature(entry: Entry | undefined): { stored?: Feature; problem?: string | undefined } {
   if (!entry || entry.problem) return { problem: entry?.problem };
@@ -72,8 +123,7 @@ function disputePass(signals: Signal[], notes: Entry | undefined): void {
   pass.problem ??= `review-passed.json contradicts ${NOTES}, which has an open P0 or P1 in line ${open.line}. Delete the one that is wrong. ${FORM_OF_NONE}`;
 }
 
-export function readBoard(place: Place): Board {
-  const entries = readFolder(place);
+export function stateOf(location: Location, entries: Map<string, Entry>, moment: object): FeatureState {
   const signals = STAGES.flatMap((stage) => {
     const entry = entries.get(signalFile(stage));
     return entry ? readSignal(stage, entry) : [];
@@ -96,7 +146,7 @@ export function readBoard(place: Place): Board {
     phase === 'spec-issue' && objection?.problem,
   ];
   return {
-    place,
+    location,
     entries,
     signals,
     leader,
@@ -104,6 +154,7 @@ export function readBoard(place: Place): Board {
     plan,
     feature,
     findings,
+    moment,
     problems: problems.filter((each) => typeof each === 'string'),
   };
 }

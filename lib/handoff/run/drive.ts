@@ -1,96 +1,87 @@
 import { UserError } from '../../base/errors.ts';
-import { someOf } from '../../base/text.ts';
+import { storePath } from '../../base/paths.ts';
 import type { Report } from '../../cli/output.ts';
-import { requireSound } from '../commands/transition.ts';
-import { requireStillReviewed } from '../moves/commit/commit.ts';
-import { incompleteness } from '../moves/commit/completeness.ts';
-import { ACTORS, MILESTONES } from '../protocol/files.ts';
-import { type Board, needsPlan } from '../protocol/state.ts';
-import { capped, type Stop } from '../protocol/stop.ts';
-import { nextTask } from '../protocol/tasks.ts';
+import { requireValid } from '../moves/advice.ts';
+import { checkCommand, currentResult } from '../moves/check.ts';
+import { isVerified } from '../moves/commit/completeness.ts';
+import { type Facts, nextStep, type Step, stepsAhead } from '../protocol/next-step.ts';
+import type { FeatureState } from '../protocol/state.ts';
+import type { Stop } from '../protocol/stop.ts';
 import { checkpoint } from '../store/checkpoints.ts';
-import { withLapse } from '../store/load.ts';
 import { workOf } from '../store/work.ts';
-import { previewClaude } from './architect.ts';
-import { previewBuilder } from './builder.ts';
-import type { Crew } from './context.ts';
-import { checkBeforeBuild, executeConfined, passCheck } from './drive-check.ts';
-import { drivePlan, driveReview } from './drive-claude.ts';
-import { driveCommit } from './drive-commit.ts';
-import type { RunOptions } from './options.ts';
-import { planAssignment, reviewAssignment } from './seats.ts';
-import { driveBuild, drivePolish, polishAssignment, taskAssignment } from './steps.ts';
+import { writeAccess } from './access.ts';
+import { builderSeat } from './builder-seat.ts';
+import type { Run, Setting } from './context.ts';
+import { plannerSeat, reviewerSeat, type Seat } from './seats.ts';
+import { takeStep } from './steps.ts';
 
-const YOUR_TURN: Stop = { reason: 'your-turn', message: "Codex's part is done for now." };
+const factsOf = (state: FeatureState, lastStep: Facts['lastStep']): Facts => ({
+  lastStep,
+  get check() {
+    const passed = !checkCommand(state) || currentResult(state)?.passed;
+    return passed === undefined ? 'due' : passed ? 'passed' : 'failed';
+  },
+  get isVerified() {
+    return isVerified(state);
+  },
+  get mixed() {
+    return workOf(state).mixed;
+  },
+});
 
-const isReviewDue = ({ phase }: Board) => phase === 'build-done' || phase === 'polish-done';
-
-/** The stops that follow from the board alone, in the order in which they count. */
-export function stopFor(board: Board, { until, as, maxReviews, maxSpecIssues }: RunOptions): Stop | undefined {
-  const { phase, feature } = board;
-  const reached = (MILESTONES as readonly string[]).indexOf(phase);
-  if (phase === 'done') return { reason: 'done', message: 'The feature is committed.' };
-  if (until && reached >= MILESTONES.indexOf(until))
-    return { reason: 'until', message: `Stopped at ${phase}, as --until ${until} asks.` };
-  if (phase === 'review-fixes' && feature.recurring?.length) {
-    return {
-      reason: 'no-progress',
-      message: `Stopped: the same finding keeps coming back (${someOf(feature.recurring)}). The user should judge it; see review-notes.md.`,
-    };
-  }
-  const needsReview = phase === 'review-fixes' || (isReviewDue(board) && !as);
-  if (needsReview && feature.reviews >= maxReviews) return capped(feature.reviews, 'reviews', '--max-reviews');
-  if (phase === 'spec-issue' && feature.spec_issues >= maxSpecIssues)
-    return capped(feature.spec_issues, 'spec issues', '--max-spec-issues');
-  const isHookToMend = phase === 'review-passed' && feature.hook_failure && !feature.hook_failure.repaired;
-  return as && ACTORS[phase] !== 'codex' && !isReviewDue(board) && !isHookToMend ? YOUR_TURN : undefined;
+/** From here on, what the build did not write is the user's. What a pass covers stays in. */
+function takeOver({ session }: Run): void {
+  const passed =
+    session.state.phase === 'review-passed' ? workOf(session.state).changes.map((change) => change.path) : [];
+  if (!checkpoint(session))
+    throw new UserError(
+      `The checkpoints that protect the user's work cannot be written to ${storePath()}. Run this outside any sandbox.`,
+    );
+  session.update({ driven: true, built: [...new Set([...session.state.feature.built, ...passed])] });
 }
 
-async function takeStep(crew: Crew): Promise<Stop | undefined> {
-  const { desk, options } = crew;
-  const { phase } = desk.board;
-  if (needsPlan(desk.board)) return drivePlan(crew);
-  if (phase === 'plan-ready') return driveBuild(crew);
-  if (phase === 'review-fixes') return drivePolish(crew);
-  const stop = await passCheck(crew);
-  // A repair may have ended in an objection, or changed what a hand-written pass had covered.
-  desk.board = withLapse(desk.board);
-  if (stop || desk.board.phase !== phase) return stop;
-  const judged = workOf(desk.board);
-  checkpoint(desk);
-  const gap = await incompleteness(desk, options.leaveOut, (folder) => executeConfined(crew, folder));
-  if (gap) return gap;
-  if (phase !== 'review-passed') return options.as ? YOUR_TURN : driveReview(crew);
-  requireStillReviewed(desk, judged);
-  return driveCommit(crew);
+/** Takes one step after another, until there is a reason to stop. */
+export async function drive(run: Run): Promise<Stop> {
+  const { session, options } = run;
+  if (stepsAhead(session.state, options).length > 1) takeOver(run);
+  for (let last: Step | undefined; ; ) {
+    requireValid(session.state);
+    if (session.lock.cancelled) throw new UserError('The run was cancelled.', 2);
+    last = nextStep(session.state, options, factsOf(session.state, last?.kind));
+    // The run stops once for a finding that keeps coming back.
+    if (last.kind === 'stop' && last.stop.reason === 'no-progress') session.update({ recurring: undefined });
+    const stop = await takeStep(run, last);
+    if (stop) return stop;
+  }
 }
 
-/** Takes one step after another, through the same transitions as the manual commands, until there is a reason to stop. */
-export async function drive(crew: Crew): Promise<Stop> {
-  for (;;) {
-    // A repair may have changed what a pass had covered.
-    crew.desk.board = withLapse(crew.desk.board);
-    const { board } = crew.desk;
-    requireSound(board);
-    if (crew.desk.lock.cancelled) throw new UserError('The run was cancelled.', 2);
-    const stop = stopFor(board, crew.options);
-    if (stop?.reason === 'no-progress') board.feature.recurring = undefined;
-    const ended = stop ?? (await checkBeforeBuild(crew)) ?? (await takeStep(crew));
-    if (ended) return ended;
-  }
+function seatFor(setting: Setting, state: FeatureState, step: Step): Seat<unknown> | undefined {
+  if (step.kind === 'plan') return plannerSeat(setting, state);
+  if (step.kind === 'review') return reviewerSeat(setting, state);
+  if (step.kind === 'build') return builderSeat(setting, state, step);
+  const { kind } = step;
+  return kind === 'polish' || kind === 'repair-check' || kind === 'repair-hook'
+    ? builderSeat(setting, state, { kind })
+    : undefined;
+}
+
+/** Finds what the run will need, so that whatever is missing or unconfirmed is reported before anything is spent. */
+export function preflight(setting: Setting, state: FeatureState): void {
+  const kinds = stepsAhead(state, setting.options).map(({ step }) => step.kind);
+  if (kinds[0] === 'stop' || kinds[0] === 'commit') return;
+  const turn = { access: writeAccess(setting, state), prompt: () => '' };
+  setting.codex.invocation(turn);
+  if (kinds.includes('plan') || kinds.includes('review')) setting.claude.invocation(turn);
 }
 
 /** The next agent turn, as `--dry-run` shows it. */
-export function preview(crew: Crew): Report {
-  const { board } = crew.desk;
-  const { phase, plan } = board;
-  const stop = stopFor(board, crew.options);
-  const task = nextTask(plan?.tasks ?? []);
-  if (!stop && phase === 'plan-ready' && task) return previewBuilder(crew, taskAssignment(task));
-  if (!stop && phase === 'review-fixes') return previewBuilder(crew, polishAssignment(board));
-  if (stop || crew.options.as || phase === 'review-passed') {
-    const text = `Dry run: no agent would be called. ${stop?.message ?? `The phase is ${phase}.`}`;
-    return { text, data: { folder: board.place.project, command: null, prompt: null } };
+export function preview(setting: Setting, state: FeatureState): Report {
+  const ahead = stepsAhead(state, setting.options);
+  for (const each of ahead) {
+    const seat = seatFor(setting, each.state, each.step);
+    if (seat) return seat.agent.preview(seat.turn);
   }
-  return previewClaude(crew, needsPlan(board) ? planAssignment(board) : reviewAssignment(board, true));
+  const step = ahead[0]?.step;
+  const text = `Dry run: no agent would be called. ${step?.kind === 'stop' ? step.stop.message : `The next step is "${step?.kind}".`}`;
+  return { text, data: { folder: state.location.project, command: null, prompt: null } };
 }

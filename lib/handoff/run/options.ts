@@ -14,7 +14,7 @@ import {
   text,
   type Values,
 } from '../../cli/options.ts';
-import { MILESTONES } from '../protocol/files.ts';
+import { MILESTONES } from '../protocol/phases.ts';
 
 export const DEFAULT_CAP = 3;
 

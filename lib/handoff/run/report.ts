@@ -1,11 +1,12 @@
 import { lines, oneLine, paragraphs } from '../../base/text.ts';
 import { MAX_OUTPUT, type Report } from '../../cli/output.ts';
-import { briefText } from '../commands/next.ts';
-import { ACTORS, RECORD } from '../protocol/files.ts';
+import { briefText } from '../moves/brief.ts';
+import { RECORD } from '../protocol/files.ts';
+import { PHASES } from '../protocol/phases.ts';
 import { signalAt } from '../protocol/state.ts';
 import { isFailure, type Stop } from '../protocol/stop.ts';
-import { inFolder, step } from '../store/location.ts';
-import type { Crew } from './context.ts';
+import { commandLine, inFolder } from '../store/location.ts';
+import type { Run } from './context.ts';
 import { DEFAULT_CAP, DEFAULT_CHECK_SECONDS, type RunOptions } from './options.ts';
 import { describeSpending } from './record.ts';
 
@@ -35,15 +36,15 @@ function carriedOptions(options: RunOptions, { reason, goOn = ['run'] }: Stop): 
   return goOn[0] === 'run' ? [...carried, '--detach'] : [];
 }
 
-export function runReport({ desk: { board }, options, warnings: all }: Crew, stop: Stop): Report {
-  const { phase, place, feature } = board;
+export function runReport({ session: { state }, options, warnings: all }: Run, stop: Stop): Report {
+  const { phase, location, feature } = state;
   const goOn = stop.goOn ?? ['run'];
   const command =
     stop.reason === 'done' || stop.reason === 'your-turn'
       ? null
-      : step(place, ...goOn, ...carriedOptions(options, stop));
+      : commandLine(location, ...goOn, ...carriedOptions(options, stop));
   const { commit_hash = null, commit_message = '' } =
-    phase === 'done' ? (signalAt(board, 'committed')?.fields ?? {}) : {};
+    phase === 'done' ? (signalAt(state, 'committed')?.fields ?? {}) : {};
   const warnings = [...all];
   const head = lines(
     stop.message,
@@ -52,16 +53,16 @@ export function runReport({ desk: { board }, options, warnings: all }: Crew, sto
     ...warnings.slice(0, MAX_WARNINGS).map((warning) => `Warning: ${oneLine(warning)}`),
     warnings.length > MAX_WARNINGS && `${warnings.length - MAX_WARNINGS} more warnings are in the record.`,
     ...describeSpending(feature),
-    `Record: ${inFolder(place, RECORD)}`,
+    `Record: ${inFolder(location, RECORD)}`,
   );
   // Progress on stderr takes up to 5,000 characters of what the host shows.
-  const brief = stop.reason === 'your-turn' ? briefText(board, MAX_OUTPUT - 5000 - head.length) : null;
+  const brief = stop.reason === 'your-turn' ? briefText(state, MAX_OUTPUT - 5000 - head.length) : null;
   return {
     text: paragraphs(head, brief, command && `Next (phase ${phase}): ${command}`),
     failure: isFailure(stop) ? stop.message.split('\n')[0] : undefined,
     data: {
       phase,
-      actor: ACTORS[phase],
+      actor: PHASES[phase].actor,
       stopped: stop.reason,
       message: stop.message,
       next: command,

@@ -1,72 +1,151 @@
-import { clip, frame, lines, oneLine } from '../../base/text.ts';
-import { openFindingsSection } from '../moves/brief.ts';
+import * as v from 'valibot';
+import { type AgentName, failure } from '../../agents/failures.ts';
+import { messageOf, UserError } from '../../base/errors.ts';
+import { readStatus } from '../../base/status-line.ts';
+import { clip, frame, lines } from '../../base/text.ts';
 import { completeBuild, completeTask, recordObjection } from '../moves/build.ts';
-import { completePolish, recordFixes } from '../moves/review.ts';
+import { currentResult } from '../moves/check.ts';
+import { commitReviewed } from '../moves/commit/commit.ts';
+import { verify } from '../moves/commit/completeness.ts';
+import { HookFailure } from '../moves/commit/hooks.ts';
+import { ProposalSchema, recordPlan } from '../moves/plan.ts';
+import { completePolish, recordFixes, recordReview } from '../moves/review.ts';
+import type { Step } from '../protocol/next-step.ts';
 import { readAnswers } from '../protocol/review/answers.ts';
-import { isBlocking, unanswered } from '../protocol/review/findings.ts';
-import type { Board } from '../protocol/state.ts';
-import { noProgress, type Stop } from '../protocol/stop.ts';
-import { describeTask, keyOf, nextTask, type Task } from '../protocol/tasks.ts';
+import { describeFinding, unanswered } from '../protocol/review/findings.ts';
+import { isBlocking } from '../protocol/review/levels.ts';
+import { remarksOf } from '../protocol/review/verdict.ts';
+import type { FeatureState } from '../protocol/state.ts';
+import { describeHook, noProgress, type Stop } from '../protocol/stop.ts';
+import { keyOf } from '../protocol/tasks.ts';
+import { checkpoint } from '../store/checkpoints.ts';
 import { workOf } from '../store/work.ts';
-import { askBuilder } from './builder.ts';
-import type { Crew } from './context.ts';
-import { report } from './record.ts';
-import type { Assignment } from './turn.ts';
+import { type BuilderStep, builderSeat } from './builder-seat.ts';
+import { checkBeforeBuild, checkChange, confinedCheck } from './check-steps.ts';
+import type { Run } from './context.ts';
+import { addToRecord, announce } from './record.ts';
+import { plannerSeat, reviewerSeat } from './seats.ts';
+import { type Result, settle, takeTurn } from './turn.ts';
 
-export const taskAssignment = (task: Task): Assignment => ({
-  activity: 'Build',
-  title: `task ${oneLine(keyOf(task.id))}, ${oneLine(task.desc, 80)}`,
-  question: `Build this task:\n${frame('task', describeTask(task))}`,
-});
+const STATUSES = ['DONE', 'BLOCKED', 'NEED_USER'] as const;
 
-export const polishAssignment = (board: Board): Assignment => ({
-  activity: 'Polish',
-  title: `after review ${board.feature.reviews}`,
-  question: lines(
-    `Review ${board.feature.reviews} found these. Fix each P0 and P1; P2 is optional.`,
-    openFindingsSection(board),
-    'Answer each on a line of its own: "FIXED P0-1: what you changed", or "DECLINED P0-1: why the finding is wrong".',
-  ),
-});
+const unusable = (agent: AgentName, why: string) => new UserError(failure(agent, 'no-answer', why).message, 2);
 
-/** Gives Codex an assignment, and goes on with `whenDone` only if it reports it done. */
-export async function assign(
-  crew: Crew,
-  assignment: Assignment,
-  whenDone: (reply: string) => Stop | undefined,
-): Promise<Stop | undefined> {
-  const { status, body } = await askBuilder(crew, assignment);
-  if (status === 'DONE') return whenDone(body);
-  if (status === 'NEED_USER') {
-    return {
-      reason: 'need-user',
-      message: `Codex needs the user:\n${frame('codex', clip(body, 6000))}`,
-      goOn: ['run', '--answer', "the user's answer"],
-    };
-  }
-  return void report(crew, recordObjection(crew.desk, body || 'Codex is blocked, and gave no reason.'));
+async function plan(run: Run): Promise<undefined> {
+  await takeTurn(run, plannerSeat(run, run.session.state), (output, state) => {
+    try {
+      // A revision is the same feature, whatever the planner calls it.
+      return recordPlan(state, v.parse(ProposalSchema, { ...output, feature: state.plan?.feature ?? output.feature }));
+    } catch (error) {
+      throw error instanceof UserError || v.isValiError(error)
+        ? unusable('Claude', `its plan cannot be used: ${messageOf(error)}`)
+        : error;
+    }
+  });
+  checkpoint(run.session);
+  addToRecord(
+    run,
+    undefined,
+    lines(...(run.session.state.plan?.tasks ?? []).map((task) => `- ${task.id}: ${task.desc}`)),
+  );
 }
 
-export async function driveBuild(crew: Crew): Promise<Stop | undefined> {
-  const { desk } = crew;
-  const task = nextTask(desk.board.plan?.tasks ?? []);
-  if (!task) return void report(crew, completeBuild(desk));
-  return assign(crew, taskAssignment(task), () => void report(crew, completeTask(desk, keyOf(task.id))));
+async function review(run: Run): Promise<undefined> {
+  const seen = workOf(run.session.state);
+  await takeTurn(run, reviewerSeat(run, run.session.state), ({ verdict, findings }, state) => {
+    if (verdict === 'fixes' && findings.length === 0)
+      throw unusable('Claude', 'it asks for fixes, but names no finding');
+    const remarks = remarksOf(findings, state.findings);
+    // The findings decide: an approval with an open P0 is no pass, and a fresh P2 each time is no reason to go round again.
+    return recordReview(state, remarks.some(isBlocking) ? 'fixes' : 'pass', { remarks }, seen);
+  });
+  addToRecord(run, undefined, lines(...run.session.state.findings.map((finding) => `- ${describeFinding(finding)}`)));
 }
 
-export async function drivePolish(crew: Crew): Promise<Stop | undefined> {
-  const { desk } = crew;
-  const { findings, feature } = desk.board;
-  const open = unanswered(findings);
-  if (open.length < findings.length && !open.some(isBlocking)) return void report(crew, completePolish(desk));
-  const judged = feature.judged ?? workOf(desk.board).fingerprint;
-  return assign(crew, polishAssignment(desk.board), (reply) => {
+/** Gives the builder a turn, and goes on with `whenDone` only if it reports the work done. */
+const build = (run: Run, step: BuilderStep, whenDone: (reply: string, state: FeatureState) => Result) =>
+  takeTurn(run, builderSeat(run, run.session.state, step), (reply, state): Result => {
+    run.answer = undefined;
+    addToRecord(run, undefined, reply);
+    const { status, body } = readStatus(reply, STATUSES);
+    if (!status) throw unusable('Codex', 'its reply has no status line, so nothing counts as done');
+    if (status === 'DONE') return whenDone(body, state);
+    if (status === 'BLOCKED') return recordObjection(state, body || 'Codex is blocked, and gave no reason.');
+    const message = `Codex needs the user:\n${frame('codex', clip(body, 6000))}`;
+    return { reason: 'need-user', message, goOn: ['run', '--answer', "the user's answer"] };
+  });
+
+async function polish(run: Run): Promise<Stop | undefined> {
+  const { session } = run;
+  const open = unanswered(session.state.findings);
+  const judged = session.state.feature.judged ?? workOf(session.state).fingerprint;
+  const stop = await build(run, { kind: 'polish' }, (reply, state) => {
     const said = readAnswers(reply);
     // A reasoned refusal changes nothing either, and is for the reviewer to judge.
     const hasDeclinedAll = open.filter(isBlocking).every(({ id }) => said.get(id)?.startsWith('declined'));
-    if (workOf(desk.board).fingerprint === judged && !hasDeclinedAll) return noProgress('the findings fixed');
+    if (workOf(state).fingerprint === judged && !hasDeclinedAll) return noProgress('the findings fixed');
     const answered = open.filter((finding) => isBlocking(finding) || said.has(finding.id));
-    recordFixes(desk, new Map(answered.map(({ id }) => [id, said.get(id) ?? 'reported done, without a note'])));
-    return void report(crew, completePolish(desk));
+    return recordFixes(state, new Map(answered.map(({ id }) => [id, said.get(id) ?? 'reported done, without a note'])));
   });
+  return stop ?? (session.state.phase === 'review-fixes' ? settle(run, completePolish(session.state)) : undefined);
+}
+
+function afterHookRepair(reply: string, { feature: { hook_failure: failure, commit_message } }: FeatureState): Result {
+  const message = failure?.hook !== 'pre-commit' && reply.match(/<message>(.*)<\/message>/s)?.[1]?.trim();
+  return {
+    feature: { hook_failure: failure && { ...failure, state: 'repaired' }, commit_message: message || commit_message },
+  };
+}
+
+/** A hook that fails counts as a failed check. */
+async function commit(run: Run): Promise<undefined> {
+  const { session } = run;
+  const { hook_failure: earlier, failed_checks } = session.state.feature;
+  announce(run, 'Commit');
+  addToRecord(run, 'Commit');
+  try {
+    settle(run, await commitReviewed(session));
+  } catch (error) {
+    if (!(error instanceof HookFailure)) throw error;
+    announce(run, `  The ${error.hook} hook failed.`);
+    addToRecord(run, undefined, describeHook(error));
+    const { content, message } = session.state.feature.hook_failure ?? {};
+    if (content !== earlier?.content || message !== earlier?.message)
+      session.update({ failed_checks: failed_checks + 1 });
+  }
+}
+
+/** Takes one step, through the same transitions as the manual commands. */
+export async function takeStep(run: Run, step: Step): Promise<Stop | undefined> {
+  const { session } = run;
+  switch (step.kind) {
+    case 'stop':
+      return step.stop;
+    case 'check-before-build':
+      return checkBeforeBuild(run);
+    case 'plan':
+      return plan(run);
+    case 'build':
+      return build(run, step, (_, state) => completeTask(state, keyOf(step.task.id)));
+    case 'end-build':
+      return settle(run, completeBuild(session.state));
+    case 'check':
+      return checkChange(run);
+    case 'repair-check':
+      return build(run, { kind: step.kind }, (_, state) =>
+        currentResult(state) ? noProgress('the check fixed') : { feature: {} },
+      );
+    case 'verify':
+      return verify(session, run.options.leaveOut, confinedCheck(run));
+    case 'review':
+      return review(run);
+    case 'polish':
+      return polish(run);
+    case 'end-polish':
+      return settle(run, completePolish(session.state));
+    case 'commit':
+      return commit(run);
+    case 'repair-hook':
+      return build(run, { kind: step.kind }, afterHookRepair);
+  }
 }

@@ -1,49 +1,87 @@
+import type { Reply } from '../../agents/agent.ts';
 import { digest } from '../../base/digest.ts';
+import { UserError } from '../../base/errors.ts';
+import { duration } from '../../base/text.ts';
 import { remove } from '../../base/write.ts';
+import { showProgress } from '../../cli/output.ts';
+import type { Feature } from '../protocol/feature.ts';
 import { EVENTS, STDERR } from '../protocol/files.ts';
+import { type Outcome, warningsOf } from '../protocol/move.ts';
+import type { FeatureState } from '../protocol/state.ts';
+import type { Stop } from '../protocol/stop.ts';
+import { checkpointed } from '../store/checkpoints.ts';
+import { guarded } from '../store/guard.ts';
 import { scratchFile } from '../store/location.ts';
-import { saveFeature } from '../store/session.ts';
-import type { Crew } from './context.ts';
-import { announce, progressOf, record } from './record.ts';
+import type { Run } from './context.ts';
+import { addToRecord, announce, noteWarnings, spending } from './record.ts';
+import type { Seat } from './seats.ts';
 
-export interface Assignment {
-  activity: 'Plan' | 'Build' | 'Review' | 'Polish';
-  title: string;
-  /** What the agent is asked. A reply that outlived a killed run is used only for the very same question. */
-  question: string;
-}
+/** A transition to make, a reason to stop, or more for the feature's record. */
+export type Result = Outcome | Stop | { feature: Partial<Feature> };
 
-/** Holds an agent's turn, unless a killed run already got the answer. The caller's next save closes the turn. */
-export async function takeTurn<Result>(
-  crew: Crew,
-  { activity, title, question }: Assignment,
-  agent: { salvage(events: string): Result | undefined; ask(turn: ReturnType<typeof supervisionFor>): Promise<Result> },
-): Promise<Result> {
-  const { feature } = crew.desk.board;
-  const supervision = supervisionFor(crew, activity);
+async function replyFor<T>(run: Run, { activity, question, agent, turn }: Seat<T>): Promise<Reply<T>> {
+  const { session } = run;
+  const { location, feature } = session.state;
+  const outputFile = scratchFile(location, EVENTS);
   const key = digest(question);
-  announce(crew, `${activity}: ${title}`);
-  record(crew, `${activity} · ${title}`);
-  let result = feature.turn === key ? agent.salvage(supervision.outputFile) : undefined;
-  if (!result) {
-    remove(supervision.outputFile);
-    feature.turn = key;
-    saveFeature(crew.desk);
-    crew.hasSpent = true;
-    result = await agent.ask(supervision);
-  }
-  crew.desk.board.feature.turn = undefined;
-  crew.desk.board.work = undefined;
-  return result;
+  const earlier = feature.turn === key ? agent.salvage(turn, outputFile) : undefined;
+  if (earlier && !earlier.failure) return earlier;
+  // Whatever would refuse the turn does so now, before it counts as begun.
+  agent.invocation(turn);
+  remove(outputFile);
+  session.update({ turn: key });
+  run.hasSpent = true;
+  const onProgress = (doing: string, seconds: number) =>
+    showProgress(`  ${activity} · ${duration(seconds)} · ${doing}`);
+  const ask = () =>
+    agent.run(turn, {
+      lock: session.lock,
+      limits: run.options,
+      outputFile,
+      errorFile: scratchFile(location, STDERR),
+      onProgress,
+    });
+  if (turn.access.writable?.folder !== location.project) return session.during(ask);
+  return checkpointed(session, 'builder', () => guarded(session.state, turn.access, ask));
 }
 
-function supervisionFor({ desk, options }: Crew, activity: string) {
-  const { place } = desk.board;
-  return {
-    lock: desk.lock,
-    limits: options,
-    outputFile: scratchFile(place, EVENTS),
-    errorFile: scratchFile(place, STDERR),
-    onProgress: progressOf(activity),
+/**
+ * Holds a seat's turn, unless a killed run already got the answer. The turn is closed in the same step as the
+ * transition that `conclude` makes of it, so a crash neither loses a reply nor counts one twice.
+ */
+export async function takeTurn<T>(
+  run: Run,
+  seat: Seat<T>,
+  conclude: (value: T, state: FeatureState) => Result,
+): Promise<Stop | undefined> {
+  const { session } = run;
+  const began = performance.now();
+  announce(run, `${seat.activity}: ${seat.title}`);
+  addToRecord(run, `${seat.activity} · ${seat.title}`);
+  const reply = await replyFor(run, seat);
+  const closed = {
+    turn: undefined,
+    ...spending(session.state.feature, seat.activity, began, reply.usage),
+    ...seat.remember?.(reply),
   };
+  let result: Result;
+  try {
+    if (reply.failure) throw new UserError(reply.failure.message, 2);
+    result = conclude(reply.value as T, session.state);
+  } catch (error) {
+    session.update(closed);
+    throw error;
+  }
+  if ('summary' in result)
+    return settle(run, { ...result, move: { ...result.move, feature: { ...closed, ...result.move?.feature } } });
+  session.update({ ...closed, ...('feature' in result && result.feature) });
+  return 'reason' in result ? result : undefined;
+}
+
+export function settle(run: Run, outcome: Outcome): undefined {
+  if (outcome.move) run.session.apply(outcome.move);
+  announce(run, `  ${outcome.summary}`);
+  addToRecord(run, undefined, `→ ${outcome.summary}`);
+  run.session.warnings.push(...warningsOf(outcome));
+  noteWarnings(run);
 }

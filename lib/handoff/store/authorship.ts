@@ -11,9 +11,9 @@ import { type Author, type Ledger, originalsOf } from './ledger.ts';
 
 const TEST_REPORT = /(junit|report|result|coverage)[^/]*$|\.log$/i;
 
-const union = (a: string[], b: Iterable<string>) => [...new Set([...a, ...b])];
+const union = (a: readonly string[], b: Iterable<string>) => [...new Set([...a, ...b])];
 
-function afterCheck(feature: Feature, { held, snapshot }: Ledger, edits: Edit[], named: Set<string>): Feature {
+function afterCheck(feature: Feature, { held, snapshot }: Ledger, edits: Edit[], named: Set<string>): Partial<Feature> {
   const built = new Set(feature.built);
   const visible = edits.filter(({ path }) => !snapshot.files.get(path)?.unseen && !named.has(path));
   const isTracked = ({ path }: Edit) => !isAbsentEntry(snapshot.files.get(path)?.entries?.[0] ?? '000000');
@@ -24,7 +24,6 @@ function afterCheck(feature: Feature, { held, snapshot }: Ledger, edits: Edit[],
       : before === ABSENT || feature.driven || Object.hasOwn(feature.origin?.earlier ?? {}, path);
   const paths = (list: Edit[]) => list.map((edit) => edit.path);
   return {
-    ...feature,
     generated: union(
       feature.generated,
       paths(visible.filter((edit) => !isTracked(edit) && edit.after !== ABSENT && isOutput(edit))),
@@ -33,26 +32,31 @@ function afterCheck(feature: Feature, { held, snapshot }: Ledger, edits: Edit[],
   };
 }
 
-function afterUser(feature: Feature, { snapshot }: Ledger, named: Set<string>): Feature {
+function afterUser(feature: Feature, { snapshot }: Ledger, named: Set<string>): Partial<Feature> {
   const [built, theirs] = [new Set(feature.built), new Set(feature.theirs)];
   const dirty = [...snapshot.files].filter(([, file]) => !file.is_clean && !file.unseen).map(([path]) => path);
   return {
-    ...feature,
     theirs: dirty.filter((path) => (built.has(path) ? theirs.has(path) : feature.driven && !named.has(path))),
     ignored: union(feature.ignored, snapshot.ignored),
   };
 }
 
-/** The feature once a step is counted. `ledger` has the snapshot after that step; `named` are the files of the plan. */
-export function attributed(feature: Feature, ledger: Ledger, by: Author, edits: Edit[], named: Set<string>): Feature {
+/** What a step changes in the feature's record. `ledger` has the snapshot after that step; `named` are the files of the plan. */
+export function attributed(
+  feature: Feature,
+  ledger: Ledger,
+  by: Author,
+  edits: Edit[],
+  named: Set<string>,
+): Partial<Feature> {
   if (by === 'user') return afterUser(feature, ledger, named);
   if (by === 'check') return afterCheck(feature, ledger, edits, named);
-  if (by === 'hook') return feature;
+  if (by === 'hook') return {};
   const ignored = new Set(feature.ignored);
   const written = edits
     .map((edit) => edit.path)
     .filter((path) => !(ledger.held.has(path) && isUnderAny(ignored, path)));
-  return { ...feature, built: union(feature.built, written) };
+  return { built: union(feature.built, written) };
 }
 
 /** What the build has written where git does not look, and the check has not. */

@@ -1,15 +1,11 @@
+import { existsSync, mkdirSync, renameSync } from 'node:fs';
 import * as v from 'valibot';
+import { parseDocument } from '../../base/documents.ts';
 import { attempt, messageOf } from '../../base/errors.ts';
-import { parseDocument, readText, statOf } from '../../base/files.ts';
-import { JOURNAL, OWN_FILES, RECORD } from '../protocol/files.ts';
-import { inFolder, type Place } from './location.ts';
-
-export interface Entry {
-  modified: number;
-  text: string;
-  /** Why the file could not be read. */
-  problem?: string;
-}
+import { entriesOf, readText, statOf } from '../../base/files.ts';
+import { remove, writeWhole } from '../../base/write.ts';
+import { type Entry, JOURNAL, type Location, OWN_FILES, RECORD } from '../protocol/files.ts';
+import { inFolder } from './location.ts';
 
 const ownName = v.picklist([...OWN_FILES, RECORD]);
 
@@ -24,12 +20,12 @@ const JournalSchema = v.object({
 
 export type Journal = v.InferOutput<typeof JournalSchema>;
 
-export function parseJournal(entry: Entry | undefined): Journal | undefined {
+function parseJournal(entry: Entry | undefined): Journal | undefined {
   return entry && attempt(() => parseDocument({ file: JOURNAL, text: entry.text, remedy: '' }, JournalSchema));
 }
 
-export function readEntry(place: Place, name: string): Entry | undefined {
-  const file = inFolder(place, name);
+function readEntry(location: Location, name: string): Entry | undefined {
+  const file = inFolder(location, name);
   const modified = statOf(file)?.mtimeMs;
   if (modified === undefined) return undefined;
   try {
@@ -41,10 +37,10 @@ export function readEntry(place: Place, name: string): Entry | undefined {
 }
 
 /** Our files in the handoff folder, as they will be once any transition in progress is complete. */
-export function readFolder(place: Place): Map<string, Entry> {
+export function readFolder(location: Location): Map<string, Entry> {
   const entries = new Map<string, Entry>();
   for (const name of OWN_FILES) {
-    const entry = readEntry(place, name);
+    const entry = readEntry(location, name);
     if (entry) entries.set(name, entry);
   }
   const modified = entries.get(JOURNAL)?.modified ?? 0;
@@ -52,4 +48,32 @@ export function readFolder(place: Place): Map<string, Entry> {
   for (const name of journal?.archive ?? []) entries.delete(name);
   for (const [name, text] of Object.entries(journal?.write ?? {})) entries.set(name, { modified, text });
   return entries;
+}
+
+export function nextArchive(location: Location, label: string): string {
+  const last = entriesOf(inFolder(location, 'history')).reduce(
+    (highest, { name }) => Math.max(highest, Number.parseInt(name, 10) || 0),
+    0,
+  );
+  return `${String(last + 1).padStart(4, '0')}-${label}`;
+}
+
+export function archiveFile(location: Location, folder: string, name: string): void {
+  const [from, to] = [inFolder(location, name), inFolder(location, 'history', folder, name)];
+  // If the archive has the file already, what lies in the folder is its successor.
+  if (!existsSync(from) || existsSync(to)) return;
+  mkdirSync(inFolder(location, 'history', folder), { recursive: true });
+  renameSync(from, to);
+}
+
+export function carryOut(location: Location, journal: Journal): void {
+  for (const name of journal.archive) archiveFile(location, journal.shelf, name);
+  for (const [name, text] of Object.entries(journal.write)) writeWhole(inFolder(location, name), text);
+  remove(inFolder(location, JOURNAL));
+}
+
+/** Completes the transition of a command that was killed. */
+export function finishJournal(location: Location): void {
+  const journal = parseJournal(readEntry(location, JOURNAL));
+  if (journal) carryOut(location, journal);
 }

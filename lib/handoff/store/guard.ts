@@ -1,5 +1,6 @@
 import { existsSync, lstatSync, mkdirSync, readFileSync, readlinkSync, rmdirSync } from 'node:fs';
 import path from 'node:path';
+import * as v from 'valibot';
 import { digest } from '../../base/digest.ts';
 import { attempt, succeeds, UserError } from '../../base/errors.ts';
 import { entriesOf, readRecord } from '../../base/files.ts';
@@ -7,10 +8,13 @@ import { relativeTo, storePath } from '../../base/paths.ts';
 import { someOf } from '../../base/text.ts';
 import { remove, writeWhole } from '../../base/write.ts';
 import { differences } from '../../git/changes.ts';
-import { EVENTS, OWN_FILES } from '../protocol/files.ts';
-import { inFolder, type Place, scratchFile } from './location.ts';
-import { readOnlyPaths } from './protected-paths.ts';
-import { nextShelf, shelve } from './session.ts';
+import type { Access } from '../../safety/access.ts';
+import { readOnlyPaths } from '../../safety/profile.ts';
+import { EVENTS, type Location, OWN_FILES } from '../protocol/files.ts';
+import type { FeatureState } from '../protocol/state.ts';
+import { archiveFile, nextArchive } from './folder.ts';
+import { inFolder, scratchFile } from './location.ts';
+import { protectedPaths } from './protected-paths.ts';
 
 // The sandbox keeps the protected paths read-only where it can. Comparing them around each turn works everywhere.
 
@@ -20,16 +24,20 @@ const ALSO_STOOD_IN = ['.git', '.aws'];
 /** What changes during a turn without anyone misbehaving. */
 const isOurScratch = (name: string) => /^(\.run|\.lock.*|history|drafts)$/.test(name);
 
-interface Guard {
-  absent: string[];
+const texts = v.record(v.string(), v.string());
+
+const GuardSchema = v.object({
+  absent: v.array(v.string()),
   /** The protected paths, and a digest of each file under them. */
-  watched?: { roots: string[]; digests: Record<string, string>; signals: Record<string, string> } | undefined;
-}
+  watched: v.optional(v.object({ roots: v.array(v.string()), digests: texts, signals: texts })),
+});
+
+type Guard = v.InferOutput<typeof GuardSchema>;
 
 /** It lies in our store, out of the builder's reach, so that it also tells on a builder whose run was killed. */
-const guardFile = (place: Place) => storePath('guards', `${digest(place.folder).slice(0, 32)}.json`);
+const guardFile = (location: Location) => storePath('guards', `${digest(location.folder).slice(0, 32)}.json`);
 
-function digestsUnder(place: Place, roots: string[]): Record<string, string> {
+function digestsUnder(location: Location, roots: string[]): Record<string, string> {
   const digests: Record<string, string> = {};
   function visit(file: string): void {
     const stats = attempt(() => lstatSync(file));
@@ -37,7 +45,7 @@ function digestsUnder(place: Place, roots: string[]): Record<string, string> {
     else if (stats?.isFile()) digests[file] = `${stats.mode} ${attempt(() => digest(readFileSync(file)))}`;
     else if (stats?.isDirectory()) {
       const isSkipped = (name: string) =>
-        file === place.folder ? isOurScratch(name) : path.basename(file) === '.claude' && name === 'worktrees';
+        file === location.folder ? isOurScratch(name) : path.basename(file) === '.claude' && name === 'worktrees';
       for (const { name } of entriesOf(file)) if (!isSkipped(name)) visit(path.join(file, name));
     }
   }
@@ -54,23 +62,23 @@ function removeStandIns(absent: string[]): void {
 }
 
 /** Undoes what was done to the signals, and returns every protected file that has changed. */
-function inspect(place: Place, { absent, watched }: Guard): string[] {
+function inspect(location: Location, { absent, watched }: Guard): string[] {
   removeStandIns(absent);
   if (!watched) return [];
-  const changed = differences(watched.digests, digestsUnder(place, watched.roots));
-  const shelf = nextShelf(place, 'rejected');
-  for (const name of OWN_FILES.filter((each) => changed.includes(inFolder(place, each)))) {
-    shelve(place, shelf, name);
+  const changed = differences(watched.digests, digestsUnder(location, watched.roots));
+  const archive = nextArchive(location, 'rejected');
+  for (const name of OWN_FILES.filter((each) => changed.includes(inFolder(location, each)))) {
+    archiveFile(location, archive, name);
     const original = watched.signals[name];
-    if (original !== undefined) writeWhole(inFolder(place, name), Buffer.from(original, 'base64'));
+    if (original !== undefined) writeWhole(inFolder(location, name), Buffer.from(original, 'base64'));
   }
-  if (changed.length > 0) remove(scratchFile(place, EVENTS));
+  if (changed.length > 0) remove(scratchFile(location, EVENTS));
   return changed;
 }
 
-function conclude(place: Place, guard: Guard): UserError | undefined {
-  const changed = inspect(place, guard).map((file) => relativeTo(place.project, file));
-  attempt(() => remove(guardFile(place)));
+function conclude(location: Location, guard: Guard): UserError | undefined {
+  const changed = inspect(location, guard).map((file) => relativeTo(location.project, file));
+  attempt(() => remove(guardFile(location)));
   if (changed.length === 0) return undefined;
   return new UserError(
     `Protected files changed while Codex or its code was running: ${someOf(changed)}. ` +
@@ -80,39 +88,37 @@ function conclude(place: Place, guard: Guard): UserError | undefined {
 }
 
 /** Concludes the guard of a run that was killed, and returns the error to raise if it was breached. */
-export function liftGuard(place: Place): UserError | undefined {
-  const guard = readRecord<Guard>(guardFile(place));
+export function liftGuard(location: Location): UserError | undefined {
+  const guard = readRecord(guardFile(location), GuardSchema);
   if (!guard) return undefined;
   // From inside a sandbox it could not be removed, and would later take honest transitions for forgeries.
-  if (guard.watched && !succeeds(() => writeWhole(guardFile(place), JSON.stringify(guard)))) {
+  if (guard.watched && !succeeds(() => writeWhole(guardFile(location), JSON.stringify(guard)))) {
     throw new UserError('A run was killed here. Run "cancel" once outside the sandbox, then try again.');
   }
-  return conclude(place, guard);
+  return conclude(location, guard);
 }
 
 /**
  * Runs `work`, and fails if it changed a protected path. Where the sandbox enforces the protection, the comparison is
  * not kept over a crash: whatever changes after one is the user's own doing.
  */
-export async function guarded<T>(
-  place: Place,
-  roots: string[],
-  isEnforced: boolean,
-  work: () => Promise<T>,
-): Promise<T> {
-  const present = OWN_FILES.filter((name) => existsSync(inFolder(place, name)));
-  const signals = Object.fromEntries(present.map((name) => [name, readFileSync(inFolder(place, name), 'base64')]));
-  const absent = [...roots, ...ALSO_STOOD_IN.map((name) => path.join(place.project, name))].filter(
+export async function guarded<T>(state: FeatureState, access: Access | undefined, work: () => Promise<T>): Promise<T> {
+  const { location } = state;
+  const roots = protectedPaths(state);
+  const isEnforced = access?.isProven && access.root === location.project;
+  const present = OWN_FILES.filter((name) => existsSync(inFolder(location, name)));
+  const signals = Object.fromEntries(present.map((name) => [name, readFileSync(inFolder(location, name), 'base64')]));
+  const absent = [...roots, ...ALSO_STOOD_IN.map((name) => path.join(location.project, name))].filter(
     (file) => !existsSync(file),
   );
-  const guard = { absent, watched: { roots, digests: digestsUnder(place, roots), signals } };
-  writeWhole(guardFile(place), JSON.stringify(isEnforced ? { absent } : guard));
+  const guard = { absent, watched: { roots, digests: digestsUnder(location, roots), signals } };
+  writeWhole(guardFile(location), JSON.stringify(isEnforced ? { absent } : guard));
   // Codex's own stand-ins come and go with each command, and one that goes as another starts makes that one fail.
   // An empty folder is nothing to git, or to a tool that looks for a file of that name.
-  for (const name of isEnforced ? readOnlyPaths(place, roots) : [])
-    attempt(() => mkdirSync(path.join(place.project, name)));
+  for (const name of isEnforced ? readOnlyPaths(access) : [])
+    attempt(() => mkdirSync(path.join(location.project, name)));
   return work().finally(() => {
-    const tampering = conclude(place, guard);
+    const tampering = conclude(location, guard);
     if (tampering) throw tampering;
   });
 }

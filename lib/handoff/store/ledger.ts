@@ -2,13 +2,13 @@ import { existsSync } from 'node:fs';
 import path from 'node:path';
 import * as v from 'valibot';
 import { digest } from '../../base/digest.ts';
-import { entriesOf, parseDocument, readText, statOf } from '../../base/files.ts';
+import { parseDocument } from '../../base/documents.ts';
+import { entriesOf, readText, statOf } from '../../base/files.ts';
 import { relativeTo, storePath } from '../../base/paths.ts';
 import { makePrivateFolder, remove, writeWhole } from '../../base/write.ts';
 import { requireRepository } from '../../git/git.ts';
 import { SnapshotSchema } from '../../git/snapshot.ts';
-import { isScriptFile } from '../protocol/files.ts';
-import type { Place } from './location.ts';
+import { isScriptFile, type Location } from '../protocol/files.ts';
 
 // A feature's checkpoints lie in our store: out of a builder's reach, and safe from its `git clean`.
 
@@ -38,20 +38,20 @@ const LedgerSchema = v.object({
 
 export type Ledger = v.InferOutput<typeof LedgerSchema>;
 
-const folderOf = (place: Place) => storePath('checkpoints', digest(place.folder).slice(0, 32));
+const folderOf = (location: Location) => storePath('checkpoints', digest(location.folder).slice(0, 32));
 
-const ledgerFile = (place: Place) => path.join(folderOf(place), 'ledger.json');
+const ledgerFile = (location: Location) => path.join(folderOf(location), 'ledger.json');
 
 /** For copies that the output names, which outlast the feature. */
 export const keptFolder = ({ id }: Ledger, name: string) => storePath('kept', id, name);
 
-export function scopeOf(place: Place) {
-  const { project } = place;
-  const [folder, store] = [relativeTo(project, place.folder), relativeTo(project, storePath())];
+export function scopeOf(location: Location) {
+  const { project } = location;
+  const [folder, store] = [relativeTo(project, location.folder), relativeTo(project, storePath())];
   return {
     project,
     root: requireRepository(project, 'A checkpoint'),
-    objects: path.join(folderOf(place), 'objects'),
+    objects: path.join(folderOf(location), 'objects'),
     isOwn: (file: string) =>
       file === store ||
       /(^|\/)\.sparring$/.test(file) ||
@@ -59,24 +59,25 @@ export function scopeOf(place: Place) {
   };
 }
 
-export function readLedger(place: Place): Ledger | undefined {
-  const file = ledgerFile(place);
+export function readLedger(location: Location): Ledger | undefined {
+  const file = ledgerFile(location);
   if (!existsSync(file)) return undefined;
   const remedy = 'Delete it to go on without the checkpoints so far.';
   return parseDocument({ file, text: readText(file, Infinity), remedy }, LedgerSchema);
 }
 
-export const writeLedger = (place: Place, ledger: Ledger) =>
+export const writeLedger = (location: Location, ledger: Ledger) =>
   writeWhole(
-    ledgerFile(place),
+    ledgerFile(location),
     JSON.stringify(ledger, (_, value) => (value instanceof Map ? [...value] : value)),
   );
 
-export const dropLedger = (place: Place) => remove(folderOf(place));
+export const dropLedger = (location: Location) => remove(folderOf(location));
 
 /** Fails inside a sandbox that makes the home folder read-only. */
-export function prepareStore(place: Place): void {
-  for (const folder of [storePath('checkpoints'), storePath('kept'), scopeOf(place).objects]) makePrivateFolder(folder);
+export function prepareStore(location: Location): void {
+  for (const folder of [storePath('checkpoints'), storePath('kept'), scopeOf(location).objects])
+    makePrivateFolder(folder);
 }
 
 export function pruneStore(): void {

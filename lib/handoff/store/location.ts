@@ -1,21 +1,13 @@
 import { existsSync } from 'node:fs';
 import path from 'node:path';
 import { UserError } from '../../base/errors.ts';
-import { entriesOf, isFolder, readRecordText } from '../../base/files.ts';
+import { entriesOf, isFolder, readIfThere } from '../../base/files.ts';
 import { isWithin, realPath, repositoryRoot, upwardsFrom, withSlashes } from '../../base/paths.ts';
 import { someOf } from '../../base/text.ts';
 import { ownCommand, quoted } from '../../cli/output.ts';
-import { isScriptFile, OWN_FILES } from '../protocol/files.ts';
+import { isScriptFile, type Location, OWN_FILES } from '../protocol/files.ts';
 
-export interface Place {
-  project: string;
-  /** The handoff folder. */
-  folder: string;
-  /** What a printed command needs in order to find the same folder. */
-  flags: string[];
-}
-
-export interface PlaceOptions {
+export interface LocationOptions {
   handoffDir: string | undefined;
 }
 
@@ -30,7 +22,7 @@ const isHandoffFolder = (folder: string) =>
  * The project is the nearest folder that has a handoff, within the repository. Before there is one, it is the nearest
  * folder that looks like a project's top, or with `startHere` the current one.
  */
-export function findPlace({ handoffDir }: PlaceOptions, startHere = false): Place {
+export function findLocation({ handoffDir }: LocationOptions, startHere = false): Location {
   if (handoffDir) {
     const folder = realPath(handoffDir);
     return { project: path.dirname(folder), folder, flags: ['--handoff-dir', folder] };
@@ -46,10 +38,10 @@ export function findPlace({ handoffDir }: PlaceOptions, startHere = false): Plac
 }
 
 /** The handoff folder ignores itself in git and is closed to the builder, so it must not hold a project's own files. */
-export function requireOwnFolder({ project, folder }: Place): void {
+export function requireOwnFolder({ project, folder }: Location): void {
   const names = entriesOf(folder).map((entry) => entry.name);
   const isTaken =
-    names.some((name) => OWN_FILES.includes(name)) || readRecordText(path.join(folder, '.gitignore')) === '*';
+    names.some((name) => OWN_FILES.includes(name)) || readIfThere(path.join(folder, '.gitignore')) === '*';
   const foreign = names.filter((name) => !isScriptFile(name) && !/^\.(gitkeep|DS_Store)$/.test(name));
   if (isTaken || foreign.length === 0) return;
   throw new UserError(
@@ -58,11 +50,11 @@ export function requireOwnFolder({ project, folder }: Place): void {
   );
 }
 
-export const inFolder = (place: Place, ...names: string[]) => path.join(place.folder, ...names);
+export const inFolder = (location: Location, ...names: string[]) => path.join(location.folder, ...names);
 
 /** Scratch files: events, check output, long briefs. None of them decides a phase. */
-export const scratchFile = (place: Place, name: string) => inFolder(place, '.run', name);
+export const scratchFile = (location: Location, name: string) => inFolder(location, '.run', name);
 
-export const lockFile = (place: Place) => inFolder(place, '.lock');
+export const lockFile = (location: Location) => inFolder(location, '.lock');
 
-export const step = (place: Place, ...words: string[]) => ownCommand(...words, ...place.flags);
+export const commandLine = (location: Location, ...words: string[]) => ownCommand(...words, ...location.flags);

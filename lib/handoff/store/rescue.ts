@@ -5,7 +5,7 @@ import { idOf } from '../../git/status.ts';
 import { ABSENT, inGit, isLink, type Vault, writeVersion } from '../../git/versions.ts';
 import { type Author, keptFolder, type Ledger } from './ledger.ts';
 
-export const NAMES: Record<Author, string> = {
+const NAMES: Record<Author, string> = {
   user: 'The user',
   hand: 'The build',
   builder: 'Codex',
@@ -30,26 +30,20 @@ function reverts({ project }: Vault, earlier: Snapshot, edits: Edit[]): Edit[] {
   return tracked.filter((edit) => entriesOf(edit).map(idOf).includes(hash(edit)));
 }
 
-export interface Rescue {
-  /** Whether any file was put back. */
-  hasRestored: boolean;
-  /** Whether something was lost from the project that could not be put back. */
-  isIncomplete: boolean;
-  warnings: string[];
+export interface Stretch {
+  by: Author;
+  /** Says of an edit that it is the user's after all. */
+  isUsers?(edit: Edit, now: Snapshot): boolean;
+  /** Files to put back though they are the build's. */
+  alsoGuarded?: readonly string[];
+  /** Files that may be rewritten without a word, as a formatter does with the spec. */
+  expected?: (string | undefined)[];
 }
 
-/**
- * Deals with what `by` did to the user's work. What was removed or reverted is put back if `mayRestore`; of whatever
- * else was replaced, a copy is kept. `alsoGuarded` are files to put back though they are not the user's.
- */
-export function rescue(
-  vault: Vault,
-  ledger: Ledger,
-  now: Snapshot,
-  by: Author,
-  mayRestore: boolean,
-  alsoGuarded: string[] = [],
-): Rescue {
+/** Puts back what was removed or reverted of the user's work, and keeps a copy of whatever else was replaced. */
+export function rescue(vault: Vault, ledger: Ledger, now: Snapshot, { by, alsoGuarded = [], expected }: Stretch) {
+  // Work by hand may be the user's own doing; and once HEAD has moved, the old files may belong to another branch.
+  const mayRestore = by !== 'hand' && now.head === ledger.snapshot.head;
   const { held, snapshot } = ledger;
   const guarded = new Set([...held.keys(), ...alsoGuarded]);
   const isClosedJournal = ({ path }: Edit) =>
@@ -59,7 +53,11 @@ export function rescue(
   const restored = new Set([...lost].filter((edit) => mayRestore && writeVersion(vault, edit.path, edit.before)));
   const missing = [...lost].filter((edit) => !restored.has(edit));
   const replaced = edits.filter(
-    (edit) => !lost.has(edit) && edit.before === held.get(edit.path) && edit.before !== ABSENT,
+    (edit) =>
+      !lost.has(edit) &&
+      edit.before === held.get(edit.path) &&
+      edit.before !== ABSENT &&
+      !expected?.includes(edit.path),
   );
   const unstaged = Object.entries(snapshot.staged)
     .filter(([file, entry]) => now.files.get(file)?.entries?.[1] !== entry && now.head === snapshot.head)
@@ -87,7 +85,8 @@ export function rescue(
   ];
   return {
     hasRestored: restored.size > 0,
-    isIncomplete: missing.length > 0,
+    hasLost: missing.length > 0,
+    isBlocked: mayRestore && missing.length > 0,
     warnings: warnings.filter((warning) => warning !== false),
   };
 }

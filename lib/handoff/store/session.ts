@@ -1,138 +1,83 @@
-import { existsSync, mkdirSync, renameSync } from 'node:fs';
-import { entriesOf, toJson } from '../../base/files.ts';
+import { existsSync } from 'node:fs';
+import { toJson } from '../../base/documents.ts';
+import { once } from '../../base/once.ts';
 import { repositoryRoot } from '../../base/paths.ts';
-import { makeIgnoredFolder, remove, writeWhole } from '../../base/write.ts';
+import { makeIgnoredFolder, writeWhole } from '../../base/write.ts';
 import type { Lock } from '../../process/lock.ts';
-import {
-  FEATURE,
-  JOURNAL,
-  NOTES,
-  OBJECTION,
-  OWN_FILES,
-  RECORD,
-  STAGES,
-  type Stage,
-  signalFile,
-} from '../protocol/files.ts';
-import type { Finding } from '../protocol/review/findings.ts';
-import { signalText } from '../protocol/signals.ts';
-import { type Board, readBoard } from '../protocol/state.ts';
-import { type Journal, parseJournal, readEntry } from './folder.ts';
-import { withLapse } from './load.ts';
-import { inFolder, type Place } from './location.ts';
-import { isBuiltByHand, originNow } from './work.ts';
+import { type Feature, newFeature } from '../protocol/feature.ts';
+import { FEATURE, JOURNAL, type Location } from '../protocol/files.ts';
+import { filesFor, type Move } from '../protocol/move.ts';
+import { type FeatureState, isBuiltByHand, stateOf, withFeature } from '../protocol/state.ts';
+import { carryOut, type Journal, nextArchive, readFolder } from './folder.ts';
+import { inFolder } from './location.ts';
+import { withPassChecked } from './pass.ts';
+import { originNow } from './tree.ts';
 
-/** A board under its lock. Each save replaces `board` with what the folder then says. */
-export interface Desk {
-  board: Board;
-  lock: Lock;
+/** A feature under its lock, and the only thing that writes its files. */
+export interface Session {
+  /** Always up to date, with a pass that no longer holds taken back. */
+  readonly state: FeatureState;
+  readonly lock: Lock;
   /** What there is to tell the user, whatever the command goes on to do. */
-  warnings: string[];
-  /** Whether taking the lock brought to light a commit that a killed command had made. */
-  wasCommitRecovered?: boolean;
+  readonly warnings: string[];
+  /** Makes a transition as one step. */
+  apply(move: Move): void;
+  /** Changes the feature's record alone. The signals, and so the phase, stay as they are. */
+  update(patch: Partial<Feature>): void;
+  /** Runs something during which the project's files may change. */
+  during<T>(work: () => Promise<T>): Promise<T>;
 }
 
-export interface Move {
-  /** The signal to write, which then leads. Without one, the phase's signal stays. */
-  signal?: [Stage, object];
-  /** New fields for the leading signal, whose old version is not worth keeping. */
-  amend?: object;
-  /** Replaces the notes; null archives them. */
-  notes?: string | null;
-  addToNotes?: string;
-  objection?: string;
-  /** Archives the whole of the feature that the folder holds. */
-  afresh?: boolean;
-}
-
-export const fixesSignal = (findings: Finding[]) => ({
-  has_p0: findings.some(({ severity }) => severity === 'P0'),
-  fixes: findings,
-});
-
-export function nextShelf(place: Place, label: string): string {
-  const last = entriesOf(inFolder(place, 'history')).reduce(
-    (highest, { name }) => Math.max(highest, Number.parseInt(name, 10) || 0),
-    0,
-  );
-  return `${String(last + 1).padStart(4, '0')}-${label}`;
-}
-
-export function shelve(place: Place, shelf: string, name: string): void {
-  const [from, to] = [inFolder(place, name), inFolder(place, 'history', shelf, name)];
-  // If the shelf has the file already, what lies in the folder is its successor.
-  if (!existsSync(from) || existsSync(to)) return;
-  mkdirSync(inFolder(place, 'history', shelf), { recursive: true });
-  renameSync(from, to);
-}
-
-function carryOut(place: Place, journal: Journal): void {
-  for (const name of journal.archive) shelve(place, journal.shelf, name);
-  for (const [name, text] of Object.entries(journal.write)) writeWhole(inFolder(place, name), text);
-  remove(inFolder(place, JOURNAL));
-}
-
-/** Completes the transition of a command that was killed. */
-export function finishJournal(place: Place): void {
-  const journal = parseJournal(readEntry(place, JOURNAL));
-  if (journal) carryOut(place, journal);
-}
-
-/** What a move comes to in files, such that the folder afterwards reads right by existence alone. */
-function filesFor(board: Board, move: Move): { archive: string[]; write: Record<string, string> } {
-  const stage = move.signal?.[0] ?? board.leader?.stage;
-  const archive = move.afresh ? [...OWN_FILES.filter((name) => name !== JOURNAL), RECORD] : [OBJECTION];
-  const write: Record<string, string> = {};
-  for (const signal of move.afresh ? [] : board.signals) {
-    const name = signalFile(signal.stage);
-    const isSuperseded = !stage || STAGES.indexOf(signal.stage) >= STAGES.indexOf(stage) + (move.signal ? 0 : 1);
-    if (isSuperseded || !signal.marked) archive.push(name);
-    const amendment = signal === board.leader ? move.amend : undefined;
-    if (isSuperseded || (signal.marked && !amendment)) continue;
-    // A hand-written signal that stays is rewritten with the mark, so that its time no longer matters.
-    const findings = signal.stage === 'review-fixes' && fixesSignal(board.findings);
-    write[name] = signalText(signal.stage, { ...signal.fields, ...findings, ...amendment });
-  }
-  if (move.signal) write[signalFile(move.signal[0])] = signalText(...move.signal);
-  if (move.objection) write[OBJECTION] = move.objection;
-  if (move.notes !== undefined) archive.push(NOTES);
-  if (move.notes) write[NOTES] = move.notes;
-  if (move.addToNotes)
-    write[NOTES] = `${`${board.entries.get(NOTES)?.text.trimEnd() ?? ''}\n\n${move.addToNotes}`.trimStart()}\n`;
-  return { archive, write };
-}
-
-/** Makes a transition as one step, together with whatever the caller has changed in `board.feature`. */
-export function save(desk: Desk, move: Move): void {
-  const { board } = desk;
-  const { place, feature } = board;
-  const { archive, write } = filesFor(board, move);
-  if (!move.afresh || move.signal) {
-    feature.name ??= move.afresh ? undefined : (board.plan?.feature ?? undefined);
+/** The record as it is once a move is made. */
+function featureAfter(state: FeatureState, move: Move): Feature {
+  if (move.afresh) return { ...newFeature(), ...move.feature };
+  const feature = { ...state.feature, ...move.feature };
+  return {
+    ...feature,
+    name: feature.name ?? state.plan?.feature ?? undefined,
+    origin: feature.origin ?? (repositoryRoot(state.location.project) ? originNow(state, false) : undefined),
+    findings: state.findings,
     // A reply from before this transition answers a question that is no longer asked.
-    feature.turn = undefined;
+    turn: undefined,
+    hook_failure: move.signal ? undefined : feature.hook_failure,
     // Once a hand-written signal is marked, nothing else would tell that it was one.
-    if (!move.afresh && isBuiltByHand(board)) feature.by_hand = true;
-    if (move.signal) feature.hook_failure = undefined;
-    feature.findings = move.afresh ? [] : board.findings;
-    if (repositoryRoot(place.project)) feature.origin ??= originNow(place, 'This step', false);
-    write[FEATURE] = toJson(feature);
-  }
-  const journal: Journal = {
-    version: 1,
-    shelf: nextShelf(place, board.phase),
-    archive: [...new Set(archive)].filter((name) => existsSync(inFolder(place, name))),
-    write,
+    by_hand: feature.by_hand || isBuiltByHand(state) || undefined,
   };
-  makeIgnoredFolder(place.folder);
-  writeWhole(inFolder(place, JOURNAL), JSON.stringify(journal));
-  carryOut(place, journal);
-  desk.board = withLapse(readBoard(place));
 }
 
-/** Saves `board.feature` alone. The signals, and so the phase, stay exactly as they are. */
-export function saveFeature({ board: { place, feature, plan } }: Desk): void {
-  feature.name ??= plan?.feature ?? undefined;
-  makeIgnoredFolder(place.folder);
-  writeWhole(inFolder(place, FEATURE), toJson(feature));
+export function openSession(location: Location, lock: Lock, warnings: string[]): Session {
+  let stored: FeatureState;
+  let checked: () => FeatureState;
+  function hold(state: FeatureState): void {
+    stored = state;
+    checked = once(() => withPassChecked(state));
+  }
+  const reload = (moment: object) => hold(stateOf(location, readFolder(location), moment));
+  reload({});
+  return {
+    get state() {
+      return checked();
+    },
+    lock,
+    warnings,
+    apply(move) {
+      const state = { ...checked(), findings: move.findings ?? stored.findings };
+      const { archive, write } = filesFor(state, move);
+      if (!move.afresh || move.feature) write[FEATURE] = toJson(featureAfter(state, move));
+      const present = [...new Set(archive)].filter((name) => existsSync(inFolder(location, name)));
+      const journal: Journal = { version: 1, shelf: nextArchive(location, state.phase), archive: present, write };
+      makeIgnoredFolder(location.folder);
+      writeWhole(inFolder(location, JOURNAL), JSON.stringify(journal));
+      carryOut(location, journal);
+      reload(stored.moment);
+    },
+    update(patch) {
+      hold(withFeature(stored, { name: stored.feature.name ?? stored.plan?.feature ?? undefined, ...patch }));
+      // A broken record is the user's to restore, so it is not written over.
+      if (stored.problems.length > 0) return;
+      makeIgnoredFolder(location.folder);
+      writeWhole(inFolder(location, FEATURE), toJson(stored.feature));
+    },
+    during: (work) => work().finally(() => hold({ ...stored, moment: {} })),
+  };
 }

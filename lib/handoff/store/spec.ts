@@ -6,7 +6,7 @@ import { projectPath, withSlashes } from '../../base/paths.ts';
 import { oneLine } from '../../base/text.ts';
 import { askGit } from '../../git/git.ts';
 import { type Scan, secrecyTest } from '../../safety/secret-scan.ts';
-import type { Board } from '../protocol/state.ts';
+import type { FeatureState } from '../protocol/state.ts';
 
 export const isDocumentName = (file: string) => /\.(md|mdx|markdown|txt|rst|adoc)$/i.test(file);
 
@@ -31,10 +31,22 @@ export function readDocument(scan: Scan, written: string): string {
   return readText(path.join(project, relative)).trim();
 }
 
-export const specPath = ({ place, plan }: Board) =>
-  plan?.spec_file ? projectPath(place.project, plan.spec_file) : undefined;
+export const specPath = ({ location, plan }: FeatureState) =>
+  plan?.spec_file ? projectPath(location.project, plan.spec_file) : undefined;
 
 export function specFiles(project: string): string[] {
   const names = attempt(() => readdirSync(path.join(project, 'specs'), { recursive: true, encoding: 'utf8' })) ?? [];
   return names.map((name) => `specs/${withSlashes(name)}`).filter((file) => isFile(path.join(project, file)));
 }
+
+/** The files that the plan names one by one. */
+export function namedFiles(state: FeatureState): Set<string> {
+  const files = new Set((state.plan?.tasks ?? []).flatMap((task) => task.files));
+  const paths = [...files].map((file) => projectPath(state.location.project, file));
+  return new Set([specPath(state), ...paths].filter((file) => file !== undefined));
+}
+
+const CODE =
+  /\.([cm]?[jt]sx?|vue|svelte|astro|py|rb|go|rs|java|kts?|scala|swift|mm?|c|h|cc|cpp|hpp|cs|fs|php|lua|dart|exs?|erl|hs|clj|pl|zig|sh|ps1)$/i;
+
+export const isCode = (file: string) => CODE.test(file);

@@ -1,18 +1,15 @@
 import path from 'node:path';
 import { digest } from '../../base/digest.ts';
-import { attempt, UserError } from '../../base/errors.ts';
+import { attempt } from '../../base/errors.ts';
 import { readText } from '../../base/files.ts';
-import { isUnderAny, leavesFolder, projectPath, relativeTo } from '../../base/paths.ts';
+import { isUnderAny, leavesFolder } from '../../base/paths.ts';
 import { someOf } from '../../base/text.ts';
-import { type Change, type Comparison, contentsOf, listChanges } from '../../git/changes.ts';
-import { requireRepository, resolveCommit } from '../../git/git.ts';
-import { branchNames, continues, currentBranch, followBase, unfinishedOperation } from '../../git/history.ts';
-import { isSparringFile } from '../../safety/secret-names.ts';
-import { hiddenMatches, type Scan, scanSecrets, secrecyTest } from '../../safety/secret-scan.ts';
-import type { Feature } from '../protocol/feature.ts';
-import type { Board } from '../protocol/state.ts';
-import type { Place } from './location.ts';
-import { isPrivate, specPath } from './spec.ts';
+import { type Change, type Comparison, contentsOf } from '../../git/changes.ts';
+import { type Scan, secrecyTest } from '../../safety/secret-scan.ts';
+import type { FeatureState } from '../protocol/state.ts';
+import { isBuiltByHand } from '../protocol/state.ts';
+import { isPrivate, namedFiles, specPath } from './spec.ts';
+import { changesOf, isInProject, scanOf } from './tree.ts';
 
 /** Why a file that differs from the base is not part of the feature. */
 const REASONS = {
@@ -53,84 +50,18 @@ export function describeLeftOut({ leftOut }: Work, includesEarlier = false): str
   });
 }
 
-export const isInProject = ({ project, folder }: Place, file: string) =>
-  !leavesFolder(file) && !file.startsWith(`${relativeTo(project, folder)}/`) && !isSparringFile(project, file);
-
-/** The files that the plan names one by one. */
-export function namedFiles(board: Board): Set<string> {
-  const files = new Set((board.plan?.tasks ?? []).flatMap((task) => task.files));
-  const paths = [...files].map((file) => projectPath(board.place.project, file));
-  return new Set([specPath(board), ...paths].filter((file) => file !== undefined));
-}
-
-export const hasBuildBegun = ({ phase, plan, feature }: Board) =>
-  (phase !== 'init' && phase !== 'plan-ready') ||
-  Boolean(
-    feature.builder || (feature.turn && phase !== 'init') || plan?.tasks.some((task) => task.status === 'completed'),
-  );
-
-/** Whether a builder has reported work since the last checkpoint, by a command or by a hand-written signal. */
-export const isBuiltByHand = ({ feature, signals }: Board) =>
-  feature.by_hand ||
-  signals.some(
-    ({ marked, stage, plan }) =>
-      !marked &&
-      (stage === 'build-done' || stage === 'polish-done' || plan?.tasks.some((task) => task.status === 'completed')),
-  );
-
-/** The starting point for work that begins now. With `keepOut`, what is uncommitted now is not part of that work. */
-export function originNow(place: Place, what: string, keepOut: boolean): NonNullable<Feature['origin']> {
-  const { project } = place;
-  const root = requireRepository(project, what);
-  const base = resolveCommit(root, 'HEAD') ?? null;
-  const earlier = keepOut
-    ? listChanges({ project, root, base }).changes.filter((change) => isInProject(place, change.path))
-    : [];
-  const hidden = hiddenMatches(scanSecrets(project)).filter((match) => match.isSource);
-  return {
-    base,
-    tip: base,
-    branch: currentBranch(root),
-    branches: branchNames(root),
-    earlier: contentsOf(earlier),
-    hidden: hidden.map((match) => match.path),
-  };
-}
-
-export function requireNoOperation(root: string): void {
-  const operation = unfinishedOperation(root);
-  if (operation) throw new UserError(`Git is in the middle of a ${operation}. Finish or abort that first.`);
-}
-
-function comparisonFor(root: string, project: string, origin: NonNullable<Feature['origin']>): Comparison {
-  const branch = currentBranch(root);
-  if (!continues(root, origin, branch)) {
-    requireNoOperation(root);
-    throw new UserError(
-      `This feature began on the branch ${origin.branch ?? '(detached HEAD)'}. Switch back to it, or drop the feature with "reset".`,
-    );
-  }
-  if (origin.base && !resolveCommit(root, origin.base))
-    throw new UserError(`The feature's base commit ${origin.base} is gone. Name a new one with "jump review --base".`);
-  return { project, root, ...followBase(root, origin, branch) };
-}
-
-function measure(board: Board, what: string): Work {
-  const { place, feature } = board;
-  const { project } = place;
-  // A hand-written plan does not say where it began, so all that is uncommitted counts.
-  const origin = feature.origin ?? originNow(place, what, false);
-  const comparison = comparisonFor(requireRepository(project, what), project, origin);
-  const scan = scanSecrets(project);
-  const wasHidden = new Set(origin.hidden);
-  for (const match of scan.matches) match.hidden ||= wasHidden.has(match.path);
-  const spec = [specPath(board)].find((file) => file && !isPrivate(scan, file));
+function measure(state: FeatureState): Work {
+  const { location, feature } = state;
+  const { project } = location;
+  const { comparison, ...listing } = changesOf(state);
+  const scan = scanOf(state);
+  const spec = [specPath(state)].find((file) => file && !isPrivate(scan, file));
   const isSecret = secrecyTest(scan);
-  const earlier = new Map(Object.entries(origin.earlier));
-  const named = namedFiles(board);
+  const earlier = new Map(Object.entries(feature.origin?.earlier ?? {}));
+  const named = namedFiles(state);
   const [built, theirs, generated] = [new Set(feature.built), new Set(feature.theirs), new Set(feature.generated)];
   const [included, ignored] = [new Set(feature.included), new Set(feature.ignored)];
-  const isByHand = isBuiltByHand(board);
+  const isByHand = isBuiltByHand(state);
 
   function reasonToLeaveOut({ path: file, kind, content }: Change): Reason | undefined {
     if (file === spec) return undefined;
@@ -145,12 +76,11 @@ function measure(board: Board, what: string): Work {
     return earlier.has(file) ? 'earlier' : 'user';
   }
 
-  const listing = listChanges(comparison, feature.included);
-  const all = listing.changes.filter((change) => isInProject(place, change.path));
+  const all = listing.changes.filter((change) => isInProject(location, change.path));
   const reasons = new Map(all.map((change) => [change.path, reasonToLeaveOut(change)]));
   const changes = all.filter((change) => !reasons.get(change.path));
   const leftOut = new Map<string, Reason>([
-    ...Object.entries(feature.unseen).filter(([file]) => !reasons.has(file) && isInProject(place, file)),
+    ...Object.entries(feature.unseen).filter(([file]) => !reasons.has(file) && isInProject(location, file)),
     ...listing.installed.filter((folder) => !leavesFolder(folder)).map((folder) => [folder, 'installed'] as const),
     ...[...reasons].flatMap(([file, reason]) => (reason ? [[file, reason] as const] : [])),
   ]);
@@ -172,16 +102,15 @@ function measure(board: Board, what: string): Work {
   };
 }
 
-/** Asks git once per board. Clear `board.work` after anything that may have changed files. */
-export function workOf(board: Board, what = 'This step'): Work {
-  board.work ??= measure(board, what);
-  return board.work;
-}
+const measured = new WeakMap<FeatureState, Work>();
+
+export const workOf = (state: FeatureState): Work =>
+  measured.get(state) ?? (measured.set(state, measure(state)).get(state) as Work);
 
 /** The paths of the feature's changes, without the spec. */
-export function builtFiles(board: Board): string[] {
-  const spec = specPath(board);
-  return workOf(board)
+export function builtFiles(state: FeatureState): string[] {
+  const spec = specPath(state);
+  return workOf(state)
     .changes.map((change) => change.path)
     .filter((file) => file !== spec);
 }

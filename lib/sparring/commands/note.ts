@@ -3,12 +3,12 @@ import { lines, oneLine, someOf } from '../../base/text.ts';
 import type { Report } from '../../cli/output.ts';
 import { afterClaude, unsettled } from '../debate/points.ts';
 import { answered } from '../debate/state.ts';
-import { withDiscussion } from '../round/discussion.ts';
+import { withDiscussion } from '../round/recover.ts';
 import { unreadText } from '../round/result.ts';
+import { saveState } from '../store/discussion.ts';
 import { layoutOf } from '../store/layout.ts';
 import { appendSection } from '../store/log.ts';
 import { noteSection, totals } from '../store/log-sections.ts';
-import { saveState } from '../store/records.ts';
 
 export function note({
   log,

@@ -1,27 +1,25 @@
 import { appendFileSync, existsSync, mkdirSync } from 'node:fs';
-import { providerName, readCodexConfig } from '../../agents/codex/config.ts';
+import { codexDefaults } from '../../agents/agents.ts';
 import { attempt, UserError } from '../../base/errors.ts';
 import { readRecord } from '../../base/files.ts';
 import { realPath, storePath } from '../../base/paths.ts';
 import { lines } from '../../base/text.ts';
 import { makeIgnoredFolder, writeWhole } from '../../base/write.ts';
 import type { Report } from '../../cli/output.ts';
-import { type Discussion, type State, withDefaults } from '../debate/state.ts';
-import { requireProject, withLogLock } from '../round/discussion.ts';
+import { StateSchema, withDefaults } from '../debate/state.ts';
 import type { Settings } from '../round/options.ts';
+import { USER_TOOLS } from '../round/prepare.ts';
+import { requireProject, withLogLock } from '../round/recover.ts';
+import { type Discussion, saveState } from '../store/discussion.ts';
 import { askCommand, draftPath, freeLogPath, type Layout, layoutOf, logIndexFile } from '../store/layout.ts';
 import { headerSection } from '../store/log-sections.ts';
-import { saveState } from '../store/records.ts';
-
-export const USER_TOOLS =
-  "Codex has the user's own tools (MCP servers, connectors, hooks). Its commands stay read-only, but no sandbox covers those tools.";
 
 export const projectOf = ({ project }: { project: string | undefined }) =>
   realPath(requireProject(project ?? process.cwd()));
 
 function requireUnused(files: Layout): void {
   // A state without a log or a round is what a killed `start` leaves.
-  const earlier = readRecord<State>(files.state);
+  const earlier = readRecord(files.state, StateSchema);
   const isLeftover = earlier?.round === 0 && !earlier.pending;
   const taken = existsSync(files.log) ? files.log : existsSync(files.state) && !isLeftover && files.state;
   if (taken)
@@ -34,14 +32,14 @@ export function draftDiscussion(topic: string, log: string | undefined, settings
   const files = layoutOf(log ?? freeLogPath(project, topic));
   if (!/\.md$/.test(files.log)) throw new UserError(`${files.log} must end in .md. Correct --log.`);
   requireUnused(files);
-  const config = readCodexConfig();
+  const config = codexDefaults();
   const state = withDefaults({
     version: 1,
     topic,
     project,
     log: realPath(files.log),
     model: settings.model ?? config.model,
-    effort: settings.effort ?? config.model_reasoning_effort,
+    effort: settings.effort ?? config.effort,
     reply_language: settings.replyLanguage,
     use_user_config: settings.useUserConfig,
     round: 0,
@@ -58,7 +56,7 @@ export function createDiscussion(discussion: Discussion): void {
   requireUnused(files);
   makeIgnoredFolder(files.folder);
   saveState(discussion);
-  writeWhole(files.log, `${headerSection(state, providerName(readCodexConfig()))}\n`, { durable: false });
+  writeWhole(files.log, `${headerSection(state, codexDefaults().provider)}\n`, { durable: false });
   // Only `status` needs this list, to find logs outside the default folder.
   attempt(() => {
     mkdirSync(storePath(), { recursive: true });
@@ -70,7 +68,7 @@ export async function start(options: Settings & { topic: string; log: string | u
   const discussion = draftDiscussion(options.topic, options.log, options);
   const { log, project, model, effort, use_user_config } = discussion.state;
   await withLogLock(discussion.files, () => createDiscussion(discussion));
-  const provider = providerName(readCodexConfig());
+  const provider = codexDefaults().provider;
   const draft = draftPath(project, log, 1);
   const text = lines(
     `Log: ${log}`,

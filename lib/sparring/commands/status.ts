@@ -1,12 +1,14 @@
 import { existsSync, readFileSync } from 'node:fs';
 import path from 'node:path';
+import * as v from 'valibot';
 import { describeUsage } from '../../agents/usage.ts';
 import { attempt, messageOf } from '../../base/errors.ts';
 import { entriesOf } from '../../base/files.ts';
 import { realPath } from '../../base/paths.ts';
 import { counted, duration, lines, oneLine, someOf } from '../../base/text.ts';
 import { ownCommand, type Report } from '../../cli/output.ts';
-import { answered, type Round, readDiscussion } from '../debate/state.ts';
+import { answered, type Round } from '../debate/state.ts';
+import { readDiscussion } from '../store/discussion.ts';
 import { defaultFolder, type Layout, layoutOf, logIndexFile, STATE_SUFFIX } from '../store/layout.ts';
 
 const MAX_LISTED = 200;
@@ -68,7 +70,7 @@ function logsOf(project: string): string[] {
   const elsewhere = (attempt(() => readFileSync(logIndexFile(), 'utf8')) ?? '')
     .split('\n')
     .filter((line) => line.startsWith(`[${JSON.stringify(project)},`))
-    .flatMap((line) => attempt(() => String(JSON.parse(line)[1])) ?? []);
+    .flatMap((line) => attempt(() => v.parse(v.tuple([v.string(), v.string()]), JSON.parse(line))[1]) ?? []);
   return [...new Set([...inDefaultFolder, ...elsewhere])].filter((log) => existsSync(layoutOf(log).state)).sort();
 }
 

@@ -3,12 +3,12 @@ import type { Report } from '../../cli/output.ts';
 import { cancelHolder } from '../../process/lock.ts';
 import { isLocked } from '../../process/lock-holder.ts';
 import { waitUntil } from '../../process/processes.ts';
-import type { Discussion } from '../debate/state.ts';
-import { withDiscussion } from '../round/discussion.ts';
+import { withDiscussion } from '../round/recover.ts';
 import { roundReport } from '../round/result.ts';
+import type { Discussion } from '../store/discussion.ts';
 import { layoutOf } from '../store/layout.ts';
 import { recordOf } from '../store/records.ts';
-import { stillRunning } from './running.ts';
+import { stillRunning } from './detach.ts';
 
 /** Several callers may be waiting for the same round, and each holds the lock for a moment. */
 const PATIENCE_MS = 2000;

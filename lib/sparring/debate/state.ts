@@ -1,12 +1,5 @@
-import { existsSync } from 'node:fs';
-import path from 'node:path';
 import * as v from 'valibot';
 import { UsageSchema } from '../../agents/usage.ts';
-import { UserError } from '../../base/errors.ts';
-import { readJson } from '../../base/files.ts';
-import { isWithin, realPath } from '../../base/paths.ts';
-import { ownCommand } from '../../cli/output.ts';
-import type { Layout } from '../store/layout.ts';
 
 const whole = v.pipe(v.number(), v.integer(), v.minValue(0));
 const strings = v.optional(v.array(v.string()), () => []);
@@ -35,7 +28,7 @@ const RoundSchema = v.looseObject({
   stalled: v.optional(v.boolean()),
 });
 
-const StateSchema = v.looseObject({
+export const StateSchema = v.looseObject({
   version: v.literal(1, 'this format is newer than the script; update the skill'),
   topic: v.string(),
   project: v.string(),
@@ -75,37 +68,8 @@ export type Round = v.InferOutput<typeof RoundSchema>;
 export type Pending = NonNullable<State['pending']>;
 export type Point = v.InferOutput<typeof PointSchema>;
 
-export interface Discussion {
-  files: Layout;
-  state: State;
-}
-
 export const withDefaults = (state: v.InferInput<typeof StateSchema>): State => v.parse(StateSchema, state);
 
 export const answered = (state: State) => state.rounds.filter((round) => round.status !== 'FAILED');
 
-export function requireDiscussion(files: Layout): void {
-  if (existsSync(files.state)) return;
-  throw new UserError(
-    `There is no discussion at ${files.log}: ${files.state} is missing. ` +
-      `Begin one with "ask --topic", or list this project's with: ${ownCommand('status')}`,
-  );
-}
-
-/** A log that lay inside its project, and has been moved or copied along with it, shows where the project is now. */
-function presentProject({ project, log }: State, actualLog: string): string {
-  if (!isWithin(project, log)) return project;
-  const tail = path.sep + path.relative(project, log);
-  const actual = realPath(actualLog);
-  return actual.endsWith(tail) && actual !== realPath(log) ? actual.slice(0, -tail.length) : project;
-}
-
-export function readDiscussion(files: Layout): Discussion {
-  requireDiscussion(files);
-  const state = readJson(files.state, StateSchema, 'Mend or restore it, or start a new discussion; the log is intact.');
-  const project = presentProject(state, files.log);
-  return {
-    files,
-    state: { ...state, project: existsSync(project) ? realPath(project) : project, log: realPath(files.log) },
-  };
-}
+export const threadOf = ({ thread_id: id, thread_usage: usage }: State) => (id ? { id, usage } : 'new');

@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import path from 'node:path';
+import * as v from 'valibot';
 import { attempt } from '../../base/errors.ts';
 import { decode, isFile, MAX_FILE_BYTES, statOf } from '../../base/files.ts';
 import { projectPath } from '../../base/paths.ts';
@@ -14,14 +15,16 @@ const MAX_CANDIDATES = 50;
 /** Distinct mentions beyond this many in one text are not checked. */
 export const MAX_MENTIONS = 2000;
 
-export interface Citation {
-  text: string;
-  path: string;
-  line: number;
-  result: 'found' | 'no-file' | 'no-line' | 'ambiguous' | 'withheld';
+export const CitationSchema = v.object({
+  text: v.string(),
+  path: v.string(),
+  line: v.number(),
+  result: v.picklist(['found', 'no-file', 'no-line', 'ambiguous', 'withheld']),
   /** The cited lines, or why they are not shown. */
-  detail: string;
-}
+  detail: v.string(),
+});
+
+export type Citation = v.InferOutput<typeof CitationSchema>;
 
 export const isBad = (citation: Citation) => citation.result !== 'found' && citation.result !== 'withheld';
 

@@ -1,36 +1,34 @@
-import { existsSync } from 'node:fs';
-import { requirePromptFits, resumable } from '../../agents/codex/agent.ts';
-import { readCodexConfig } from '../../agents/codex/config.ts';
-import type { CodexSetup } from '../../agents/codex/invocation.ts';
+import type { Agent, Turn } from '../../agents/agent.ts';
+import { codexAgent } from '../../agents/agents.ts';
+import { requirePromptFits } from '../../agents/turn.ts';
 import { UserError } from '../../base/errors.ts';
 import { STDIN } from '../../base/files.ts';
 import { realPath } from '../../base/paths.ts';
 import { paragraphs, someOf } from '../../base/text.ts';
 import { ownCommand } from '../../cli/output.ts';
 import { findCodex } from '../../process/codex-program.ts';
-import { profileOverrides } from '../../safety/profile.ts';
+import { buildAccess } from '../../safety/access.ts';
 import { canHideFiles } from '../../safety/sandbox.ts';
-import { requireConsent, UNPROVEN } from '../../safety/secret-gate.ts';
-import { deniable, homeSecrets } from '../../safety/secret-home.ts';
-import { hiddenFile, hiddenMatches, pathsToDeny, type Scan, scanSecrets } from '../../safety/secret-scan.ts';
-import { USER_TOOLS } from '../commands/start.ts';
+import { UNPROVEN } from '../../safety/secret-gate.ts';
+import { hiddenFile, hiddenMatches, type Scan, scanSecrets } from '../../safety/secret-scan.ts';
 import { isOutOfRounds } from '../debate/next.ts';
 import { afterClaude } from '../debate/points.ts';
-import { answered, type Discussion, type State } from '../debate/state.ts';
+import { answered, type State, threadOf } from '../debate/state.ts';
 import { checkCitations, describeFault, isBad } from '../evidence/citations.ts';
 import { attachments, diffMaterial } from '../evidence/material.ts';
+import type { Discussion } from '../store/discussion.ts';
 import type { RoundRecord } from '../store/records.ts';
 import { type Position, readPosition } from '../store/seal.ts';
-import { requireProject } from './discussion.ts';
 import type { AskOptions } from './options.ts';
 import { type Message, promptFor } from './prompt.ts';
+import { requireProject } from './recover.ts';
 
 const SLOW_DENIALS = 200;
 
 /** A round that is ready to run. Making one changes no file and spends nothing. */
 export interface PreparedRound {
-  /** Built on demand, because what there is to deny changes once the position is sealed. */
-  setup(): CodexSetup;
+  agent: Agent;
+  turn: Turn;
   scan: Scan;
   message: Message;
   position: Position | undefined;
@@ -84,33 +82,23 @@ export function prepareRound(discussion: Discussion, options: AskOptions, text: 
   applySettings(state, options);
   const { project } = state;
   const position = options.positionFile ? readPosition(options.positionFile, state) : undefined;
-  const codex = findCodex(options.codexBin, project);
-  const config = readCodexConfig();
-  const canHide = canHideFiles(codex);
+  const canHide = canHideFiles(findCodex(options.codexBin, project));
   const scan = scanSecrets(project);
   const binary = options.codexBin ? ['--codex-bin', options.codexBin] : [];
-  requireConsent(scan, canHide, ownCommand('allow', 'secrets', '--project', project, ...binary));
+  const allowCommand = ownCommand('allow', 'secrets', '--project', project, ...binary);
 
   // While the view is sealed, its file counts as one more secret: not readable, quoted or attached.
   const source = (position ?? state.sealed)?.source;
   const sealed = source && source !== STDIN ? [hiddenFile(project, source)] : [];
   const blindScan = { ...scan, matches: [...scan.matches, ...sealed] };
-  const denied = deniable([...pathsToDeny(blindScan), ...homeSecrets()], project);
+  const access = buildAccess({ scan: canHide ? blindScan : scan, isProven: canHide, allowCommand });
+  const denied = access.hidden;
   const warnings = notices(state, scan, canHide, options);
   if (canHide && denied.length > SLOW_DENIALS && state.round === 0) {
     warnings.push(
       `Hiding ${denied.length} paths slows each of Codex's commands. A git-ignored folder is hidden as one.`,
     );
   }
-  const setup = () => ({
-    codex,
-    config,
-    project,
-    confinement: { denied: canHide ? denied.filter((file) => existsSync(file)) : undefined },
-    model: state.model,
-    effort: state.effort,
-    userTools: state.use_user_config,
-  });
 
   const material = [
     ...(options.diff || options.base ? [diffMaterial(blindScan, options.base)] : []),
@@ -120,9 +108,12 @@ export function prepareRound(discussion: Discussion, options: AskOptions, text: 
   const faults = citations.filter(isBad).map(describeFault);
   if (faults.length > 0) warnings.push(`Claude's own citations that did not check out: ${someOf(faults)}.`);
   const message = { text, ...afterClaude(state.points, text), citations, material };
-  requirePromptFits(promptFor(discussion, message, !resumable(state.thread_id)));
-  // Built here only to be refused in time, should it be too long.
-  if (canHide) profileOverrides('sparring', project, { denied });
+  const { model, effort, use_user_config: userTools } = state;
+  const prompt = (isFresh: boolean) => promptFor(discussion, message, isFresh);
+  const turn: Turn = { access, prompt, thread: threadOf(state), model, effort, userTools };
+  const agent = codexAgent(project, options.codexBin);
+  // Whatever would refuse the turn does so now, before anything is recorded.
+  agent.invocation(turn);
 
   const attached = material.map((each) => each.label);
   const record = {
@@ -133,5 +124,8 @@ export function prepareRound(discussion: Discussion, options: AskOptions, text: 
     warnings,
     citations: [],
   };
-  return { setup, scan, message, position, record };
+  return { agent, turn, scan, message, position, record };
 }
+
+export const USER_TOOLS =
+  "Codex has the user's own tools (MCP servers, connectors, hooks). Its commands stay read-only, but no sandbox covers those tools.";

@@ -1,11 +1,12 @@
-import { MAX_PROMPT, PLATFORM_HINT } from '../../agents/codex/agent.ts';
+import { MAX_PROMPT, PLATFORM_HINT } from '../../agents/turn.ts';
 import { attempt } from '../../base/errors.ts';
 import { readText } from '../../base/files.ts';
 import { clip, excerpt, frame, lines, oneLine, paragraphs } from '../../base/text.ts';
 import { type Tally, unsettled } from '../debate/points.ts';
-import { answered, type Discussion, type Point, type State } from '../debate/state.ts';
+import { answered, type Point, type State } from '../debate/state.ts';
 import { type Citation, listCitations } from '../evidence/citations.ts';
 import type { Material } from '../evidence/material.ts';
+import type { Discussion } from '../store/discussion.ts';
 import { headingOf } from '../store/log-sections.ts';
 import { recordOf } from '../store/records.ts';
 

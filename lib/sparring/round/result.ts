@@ -4,8 +4,9 @@ import { clip, duration, excerpt, frame, lines, paragraphs } from '../../base/te
 import { MAX_OUTPUT, ownCommand, type Report } from '../../cli/output.ts';
 import { isConsensus, isDeadlock, type Next, nextStep } from '../debate/next.ts';
 import { unsettled } from '../debate/points.ts';
-import type { Discussion, Point, Round, State } from '../debate/state.ts';
+import type { Point, Round, State } from '../debate/state.ts';
 import { listCitations } from '../evidence/citations.ts';
+import type { Discussion } from '../store/discussion.ts';
 import { askCommand, draftPath } from '../store/layout.ts';
 import { STATUSES } from '../store/log-sections.ts';
 import type { RoundRecord } from '../store/records.ts';
@@ -20,7 +21,7 @@ function advice(next: Next, { files, state }: Discussion, round: Round, record: 
   const again = askCommand(files.log, sent, ...material);
   const goOn = `write to ${draft}, then run: ${askCommand(files.log, draft)}`;
   if (next === 'retry') return again;
-  if (next === 'stop') return `tell the user the cause. Only once it is mended: ${again}`;
+  if (next === 'stop') return `tell the user the cause. Only once it is fixed: ${again}`;
   if (next === 'ask-user') {
     const what = round.status === 'NEED_USER' ? "Codex's question" : 'the deadlock';
     return `put ${what} to the user. With their decision, ${goOn}`;

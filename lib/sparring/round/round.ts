@@ -1,18 +1,19 @@
-import { runCodexTurn, type TurnResult } from '../../agents/codex/agent.ts';
-import { emptyTranscript } from '../../agents/codex/events.ts';
+import { existsSync } from 'node:fs';
+import type { Reply } from '../../agents/agent.ts';
 import { failure } from '../../agents/failures.ts';
+import { resumed } from '../../agents/turn.ts';
 import { attempt, messageOf } from '../../base/errors.ts';
 import { duration } from '../../base/text.ts';
 import { makeIgnoredFolder, remove } from '../../base/write.ts';
 import { showProgress } from '../../cli/output.ts';
 import type { Lock } from '../../process/lock.ts';
 import type { Limits } from '../../process/supervise.ts';
-import type { Discussion, Pending, Round } from '../debate/state.ts';
+import type { Pending, Round } from '../debate/state.ts';
+import { type Discussion, saveState } from '../store/discussion.ts';
 import { showActivity, syncLog } from '../store/log.ts';
-import { saveRecord, saveState } from '../store/records.ts';
+import { saveRecord } from '../store/records.ts';
 import { removeSource, seal } from '../store/seal.ts';
 import type { PreparedRound } from './prepare.ts';
-import { promptFor } from './prompt.ts';
 import { settleRound } from './settle.ts';
 
 /** An editor reloads the log on each write, so the same activity is repeated only this often. */
@@ -55,31 +56,30 @@ export async function holdRound(
   lock: Lock,
   limits: Limits,
 ): Promise<Round> {
-  const { files, state } = discussion;
+  const { files } = discussion;
   const began = performance.now();
   const pending = beginRound(discussion, prepared);
   const { round } = pending;
-  const turn = await runCodexTurn({
-    setup: prepared.setup(),
+  const job = {
     lock,
     limits,
-    thread: state.thread_id,
-    prompt: (isFresh) => promptFor(discussion, prepared.message, isFresh),
     outputFile: files.events(round),
     errorFile: files.stderr(round),
     onProgress: progressReporter(discussion, round),
-  }).catch(
-    (error): TurnResult => ({
-      transcript: emptyTranscript(),
-      thread: state.thread_id ?? undefined,
-      failure: failure('Codex', 'other', messageOf(error)),
-    }),
-  );
+  };
+  const { agent, turn } = prepared;
+  // The file of a sealed view has left the project by now, and the sandbox cannot deny a path that is absent.
+  const access = { ...turn.access, hidden: turn.access.hidden.filter((file) => existsSync(file)) };
+  const reply = await agent
+    .run({ ...turn, access }, job)
+    .catch(
+      (error): Reply => ({ reads: 0, thread: resumed(turn), failure: failure(agent.name, 'other', messageOf(error)) }),
+    );
   return settleRound(
     discussion,
     pending,
     prepared.record,
-    { ...turn, seconds: (performance.now() - began) / 1000 },
+    { ...reply, seconds: (performance.now() - began) / 1000 },
     prepared.scan,
   );
 }

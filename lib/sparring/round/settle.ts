@@ -1,15 +1,15 @@
-import type { TurnResult } from '../../agents/codex/agent.ts';
-import { usageSince } from '../../agents/usage.ts';
+import type { Reply } from '../../agents/agent.ts';
 import { messageOf } from '../../base/errors.ts';
 import { readStatus } from '../../base/status-line.ts';
 import { remove } from '../../base/write.ts';
 import type { Scan } from '../../safety/secret-scan.ts';
 import { afterCodex, unreadLines, unsettled } from '../debate/points.ts';
-import { answered, type Discussion, type Pending, type Round, type State } from '../debate/state.ts';
+import { answered, type Pending, type Round, type State } from '../debate/state.ts';
 import { type Citation, checkCitations, describeFault, isBad, MAX_MENTIONS } from '../evidence/citations.ts';
+import { type Discussion, saveState } from '../store/discussion.ts';
 import { syncLog } from '../store/log.ts';
 import { STATUSES } from '../store/log-sections.ts';
-import { type RoundRecord, saveRecord, saveState } from '../store/records.ts';
+import { type RoundRecord, saveRecord } from '../store/records.ts';
 import { restoreSource, sealedFile, sealedText } from '../store/seal.ts';
 
 const MAX_BAD_CITATIONS = 50;
@@ -19,15 +19,15 @@ const unsettledIds = (state: State) => String(unsettled(state.points).map((point
 const placesOf = (citations: Citation[]) =>
   citations.filter(({ result }) => result === 'found').map(({ path, line }) => `${path}:${line}`);
 
-function ungroundedWarning({ transcript }: TurnResult): string {
-  const cause = transcript.sandboxError
-    ? `Codex's sandbox cannot start (${transcript.sandboxError}); run "doctor"`
+function ungroundedWarning({ sandboxError }: Reply): string {
+  const cause = sandboxError
+    ? `Codex's sandbox cannot start (${sandboxError}); run "doctor"`
     : 'no command of its own has succeeded, and it was given no material or cited lines';
   return `Ungrounded: Codex has read nothing, so its agreement is not consensus. Cause: ${cause}.`;
 }
 
 /** Takes a reply into the state and the record, and returns what it means for the round. */
-function weighReply(state: State, record: RoundRecord, turn: TurnResult, reply: string, scan: Scan): Partial<Round> {
+function weighReply(state: State, record: RoundRecord, turn: Reply, reply: string, scan: Scan): Partial<Round> {
   const status = readStatus(reply, STATUSES).status ?? 'UNKNOWN';
   const { citations, isComplete } = checkCitations(reply, scan);
   const before = { points: unsettledIds(state), places: state.cited.length };
@@ -36,14 +36,13 @@ function weighReply(state: State, record: RoundRecord, turn: TurnResult, reply: 
   state.unread_codex = unread;
   state.cited = [...new Set([...state.cited, ...placesOf(record.ownCitations), ...placesOf(citations)])];
   state.bad_citations = citations.filter(isBad).slice(0, MAX_BAD_CITATIONS).map(describeFault);
-  state.grounded ||= Boolean(state.pending?.given_evidence) || turn.transcript.commandsSucceeded > 0;
+  state.grounded ||= Boolean(state.pending?.given_evidence) || turn.reads > 0;
   state.undelivered = state.sealed && sealedText(state.sealed);
   Object.assign(record, { reply, citations, position: state.undelivered });
 
   const warn = (warning: string) => record.warnings.push(warning);
   if (!state.grounded) warn(ungroundedWarning(turn));
-  else if (turn.transcript.sandboxError && turn.transcript.commandsSucceeded === 0)
-    warn(`Codex's sandbox cannot start: ${turn.transcript.sandboxError}`);
+  else if (turn.sandboxError && turn.reads === 0) warn(`Codex's sandbox cannot start: ${turn.sandboxError}`);
   if (status === 'UNKNOWN') warn('The reply has no status line, so it is not agreement. Codex gets a reminder.');
   if (!isComplete) warn(`Only the first ${MAX_MENTIONS} citations were checked.`);
   if (state.sealed && !state.undelivered)
@@ -59,17 +58,16 @@ export function settleRound(
   discussion: Discussion,
   pending: Pending,
   record: RoundRecord,
-  turn: TurnResult & { seconds: number },
+  turn: Reply & { seconds: number },
   scan: Scan,
 ): Round {
   const { state } = discussion;
   const { sealed } = state;
-  const { reply, failure, transcript } = turn;
-  const isSameThread = turn.thread === state.thread_id;
-  if (transcript.thread && transcript.thread !== state.thread_id && answered(state).length > 0) {
+  const { value: reply, failure, thread, usage } = turn;
+  const isSameThread = thread?.id === state.thread_id;
+  if (thread && !isSameThread && answered(state).length > 0) {
     record.warnings.push("Codex's thread was lost, and was rebuilt from the recorded rounds.");
   }
-  const earlierUsage = isSameThread ? state.thread_usage : undefined;
   const round: Round = {
     round: pending.round,
     status: 'FAILED',
@@ -77,15 +75,15 @@ export function settleRound(
     started: pending.started,
     error: failure?.message ?? null,
     failure: failure?.kind,
-    usage: transcript.usage && usageSince(earlierUsage, transcript.usage),
+    usage,
     ...(reply && weighReply(state, record, turn, reply, scan)),
   };
   state.rounds.push(round);
   record.warnings = [...new Set(record.warnings)];
   state.round = pending.round;
   state.pending = undefined;
-  state.thread_id = turn.thread ?? null;
-  state.thread_usage = transcript.usage ?? earlierUsage;
+  state.thread_id = thread?.id ?? null;
+  state.thread_usage = thread?.usage;
   state.briefed = reply ? true : isSameThread && state.briefed;
   if (sealed) restoreSource(discussion, sealed);
   if (reply) state.sealed = undefined;

@@ -2,7 +2,7 @@ import { closeSync, existsSync, ftruncateSync, openSync, readFileSync, writeSync
 import { readText } from '../../base/files.ts';
 import { codeSpan } from '../../base/markdown.ts';
 import { duration, paragraphs } from '../../base/text.ts';
-import type { Discussion } from '../debate/state.ts';
+import type { Discussion } from './discussion.ts';
 import { claudeSection, codexSection, footerOf, headerSection, headingOf } from './log-sections.ts';
 import { recordOf } from './records.ts';
 

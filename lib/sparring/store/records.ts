@@ -1,28 +1,38 @@
-import { readRecord, toJson } from '../../base/files.ts';
+import { existsSync } from 'node:fs';
+import * as v from 'valibot';
+import { parseDocument, toJson } from '../../base/documents.ts';
+import { readText } from '../../base/files.ts';
 import { writeWhole } from '../../base/write.ts';
-import type { Discussion } from '../debate/state.ts';
-import type { Citation } from '../evidence/citations.ts';
+import { CitationSchema } from '../evidence/citations.ts';
+import type { Discussion } from './discussion.ts';
+
+const strings = v.array(v.string());
 
 /** The texts of one round. They lie beside the state, which so stays small however long the debate runs. */
-export interface RoundRecord {
-  message: string;
+const RecordSchema = v.looseObject({
+  message: v.string(),
   /** The options that would send the same message again. */
-  resend: string[];
-  attached: string[];
-  ownCitations: Citation[];
-  warnings: string[];
-  reply?: string | undefined;
-  citations: Citation[];
+  resend: strings,
+  attached: strings,
+  ownCitations: v.array(CitationSchema),
+  warnings: strings,
+  reply: v.optional(v.string()),
+  citations: v.array(CitationSchema),
   /** Claude's sealed view, once Codex has answered. */
-  position?: string | undefined;
-}
+  position: v.optional(v.string()),
+});
 
-export const recordOf = ({ files }: Discussion, round: number) => readRecord<RoundRecord>(files.record(round));
+export type RoundRecord = v.InferOutput<typeof RecordSchema>;
+
+/** Undefined for a round that the Python skill held, which is only in the log. */
+export function recordOf({ files }: Discussion, round: number): RoundRecord | undefined {
+  const file = files.record(round);
+  if (!existsSync(file)) return undefined;
+  return parseDocument(
+    { file, text: readText(file, Infinity), remedy: 'Restore or delete it; the log is intact.' },
+    RecordSchema,
+  );
+}
 
 export const saveRecord = ({ files }: Discussion, round: number, record: RoundRecord) =>
   writeWhole(files.record(round), toJson(record));
-
-export function saveState({ files, state }: Discussion): void {
-  state.updated = new Date().toISOString();
-  writeWhole(files.state, toJson(state));
-}

@@ -4,7 +4,8 @@ import { attempt } from '../../base/errors.ts';
 import { readMessage, STDIN } from '../../base/files.ts';
 import { isWithin, realPath, storePath } from '../../base/paths.ts';
 import { makePrivateFolder, PRIVATE, remove, writeWhole } from '../../base/write.ts';
-import type { Discussion, State } from '../debate/state.ts';
+import type { State } from '../debate/state.ts';
+import type { Discussion } from './discussion.ts';
 
 // While Codex forms its first opinion, Claude's view lies in our store, which the sandbox denies. The file that it
 // came from is taken out of Codex's way, since not every sandbox can hide one, and is put back after the turn.

@@ -8,13 +8,14 @@ import { remove } from '../../../base/write.ts';
 import { patchOf } from '../../../git/changes.ts';
 import { git, nulSeparated } from '../../../git/git.ts';
 import { secrecyTest } from '../../../safety/secret-scan.ts';
-import type { Board } from '../../protocol/state.ts';
+import type { FeatureState } from '../../protocol/state.ts';
 import type { Stop } from '../../protocol/stop.ts';
 import { ledgerOf } from '../../store/checkpoints.ts';
-import { type Desk, saveFeature } from '../../store/session.ts';
-import { builtFiles, describeLeftOut, namedFiles, type Work, workOf } from '../../store/work.ts';
-import { checkCommand, type Execution } from '../check.ts';
-import { isCode, referredTo, stemOf } from './references.ts';
+import type { Session } from '../../store/session.ts';
+import { isCode, namedFiles } from '../../store/spec.ts';
+import { builtFiles, describeLeftOut, type Work, workOf } from '../../store/work.ts';
+import { type CheckRunner, checkCommand } from '../check.ts';
+import { referredTo, stemOf } from './references.ts';
 import { copyInto, makeTrialTree } from './trial-tree.ts';
 
 // The check and the reviewer see the working tree, and the commit holds only a part of it.
@@ -30,13 +31,13 @@ const candidatesOf = (work: Work) =>
     .map(([file]) => file);
 
 /** The files that the change needs by the look of it. */
-function evidentNeeds(board: Board, work: Work, candidates: string[]): string[] {
+function evidentNeeds(state: FeatureState, work: Work, candidates: string[]): string[] {
   const { comparison, leftOut, changes, excluded } = work;
-  const named = namedFiles(board);
+  const named = namedFiles(state);
   const stems = new Set(
     [...nulSeparated(git(comparison.project, ['ls-files', '-z'])), ...changes.map((change) => change.path)].map(stemOf),
   );
-  const isBuildsOwn = (file: string) => Object.hasOwn(board.feature.unseen, file) && !file.endsWith('.log');
+  const isBuildsOwn = (file: string) => Object.hasOwn(state.feature.unseen, file) && !file.endsWith('.log');
   // An ignored file is taken for compiler output if a source file has its name.
   const isStranded = (file: string) =>
     isBuildsOwn(file) &&
@@ -60,13 +61,13 @@ function evidentNeeds(board: Board, work: Work, candidates: string[]): string[] 
 }
 
 /** Runs the check on what the commit would hold. If it fails, it runs again with the rest, to see that they are why. */
-async function tryAlone(board: Board, work: Work, candidates: string[], check: (folder: string) => Promise<Execution>) {
+async function tryAlone(state: FeatureState, work: Work, candidates: string[], check: CheckRunner) {
   const scratch = realPath(mkdtempSync(path.join(tmpdir(), 'handoff-trial-')));
   const { root, project } = work.comparison;
   const trial = path.join(scratch, path.basename(root));
   const folder = path.join(trial, relativeTo(root, project));
   try {
-    makeTrialTree(trial, board.place, work, ledgerOf(board));
+    makeTrialTree(trial, state.location, work, ledgerOf(state));
     const absent = candidates.filter((file) => !existsSync(path.join(folder, file)));
     const alone = await check(folder);
     if (alone.passed) return { isKnown: true, remade: absent.filter((file) => existsSync(path.join(folder, file))) };
@@ -78,17 +79,28 @@ async function tryAlone(board: Board, work: Work, candidates: string[], check: (
   }
 }
 
-/** A stop, if there is nothing to commit or if the change needs a file that the commit would leave out. */
-export async function incompleteness(
-  desk: Desk,
-  leaveOut: boolean,
-  check: (folder: string) => Promise<Execution>,
-): Promise<Stop | undefined> {
-  const { board } = desk;
-  const work = workOf(board);
+const contentKey = (state: FeatureState, work: Work) =>
+  digest(JSON.stringify([work.fingerprint, work.excluded, candidatesOf(work), checkCommand(state)]));
+
+/** Whether the present change is known to hold something, and to need no file that its commit leaves out. */
+export function isVerified(state: FeatureState): boolean {
+  const work = workOf(state);
+  const waived = new Set(state.feature.leave_out);
+  return (
+    builtFiles(state).length > 0 &&
+    (candidatesOf(work).every((file) => waived.has(file)) || state.feature.complete === contentKey(state, work))
+  );
+}
+
+/** Returns a stop if there is nothing to commit, or if the change needs a file that the commit would leave out. */
+export async function verify(session: Session, leaveOut: boolean, check: CheckRunner): Promise<Stop | undefined> {
+  if (leaveOut) session.update({ leave_out: candidatesOf(workOf(session.state)) });
+  const { state } = session;
+  if (isVerified(state)) return undefined;
+  const work = workOf(state);
   const candidates = candidatesOf(work);
-  const isEmpty = builtFiles(board).length === 0;
-  if (isEmpty && !candidates.some((file) => Object.hasOwn(board.feature.unseen, file))) {
+  const isEmpty = builtFiles(state).length === 0;
+  if (isEmpty && !candidates.some((file) => Object.hasOwn(state.feature.unseen, file))) {
     const message = lines(
       'The build changed nothing that could be committed.',
       ...describeLeftOut(work),
@@ -96,27 +108,15 @@ export async function incompleteness(
     );
     return { reason: 'no-progress', message, goOn: ['jump', 'build', 'what is missing'] };
   }
-  if (candidates.length === 0) return undefined;
-  const command = checkCommand(board);
-  const content = digest(JSON.stringify([work.fingerprint, work.excluded, candidates, command]));
-  if (leaveOut) board.feature.leave_out = candidates;
-  const waived = new Set(board.feature.leave_out);
-  if (!isEmpty && (board.feature.complete === content || candidates.every((file) => waived.has(file))))
-    return void saveFeature(desk);
-
-  const trial =
-    command && candidates.some((file) => !NEVER_NEEDED.test(file))
-      ? await tryAlone(board, work, candidates, check)
-      : undefined;
-  const needed = evidentNeeds(board, work, candidates).filter((file) => !trial?.remade?.includes(file));
+  const isWorthTrying = checkCommand(state) && candidates.some((file) => !NEVER_NEEDED.test(file));
+  const trial = isWorthTrying ? await session.during(() => tryAlone(state, work, candidates, check)) : undefined;
+  const needed = evidentNeeds(state, work, candidates).filter((file) => !trial?.remade?.includes(file));
   if (trial && !trial.isKnown)
-    desk.warnings.push(
+    session.warnings.push(
       'The check does not work in a copy of the project, so it has not shown that the commit runs without the files that it leaves out.',
     );
-  if (needed.length === 0 && trial?.failure === undefined && !isEmpty) {
-    board.feature.complete = content;
-    return void saveFeature(desk);
-  }
+  if (needed.length === 0 && trial?.failure === undefined && !isEmpty)
+    return void session.update({ complete: contentKey(state, work) });
   const suspects = needed.length > 0 ? needed : candidates.filter((file) => isEmpty || !NEVER_NEEDED.test(file));
   const takeable = suspects.filter((file) => work.leftOut.get(file) !== 'nested');
   const message = lines(
@@ -132,7 +132,11 @@ export async function incompleteness(
   );
   const goOn =
     takeable.length > 0
-      ? ['jump', 'review', ...takeable.slice(0, 10).map((file) => `--include=${path.join(board.place.project, file)}`)]
+      ? [
+          'jump',
+          'review',
+          ...takeable.slice(0, 10).map((file) => `--include=${path.join(state.location.project, file)}`),
+        ]
       : ['jump', 'review'];
   return { reason: 'incomplete', message, goOn };
 }

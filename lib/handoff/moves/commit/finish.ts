@@ -15,23 +15,25 @@ import {
 } from '../../../git/git.ts';
 import { idOf, isAbsentEntry, readBlindSpots } from '../../../git/status.ts';
 import type { Feature } from '../../protocol/feature.ts';
-import { type Board, signalAt } from '../../protocol/state.ts';
+import { type FeatureState, signalAt } from '../../protocol/state.ts';
 import { endCheckpoints } from '../../store/checkpoints.ts';
-import { type Desk, save, saveFeature } from '../../store/session.ts';
+import type { Session } from '../../store/session.ts';
 import { runGit } from './hooks.ts';
 
 type Committing = NonNullable<Feature['committing']>;
 
-export const rewrittenSoFar = (board: Board) =>
-  [signalAt(board, 'review-passed')?.fields.rewritten_by_hooks ?? []].flat().map(String);
+export const rewrittenSoFar = (state: FeatureState) =>
+  [signalAt(state, 'review-passed')?.fields.rewritten_by_hooks ?? []].flat().map(String);
 
-export function recordCommit(desk: Desk, root: string, commit: string, lately: string[] = []): void {
-  const rewritten = [...new Set([...rewrittenSoFar(desk.board), ...lately])];
+export function recordCommit(session: Session, root: string, commit: string, lately: string[] = []): void {
+  const rewritten = [...new Set([...rewrittenSoFar(session.state), ...lately])];
   const message = git(root, ['log', '-1', '--no-show-signature', '--format=%B', commit]).trim();
-  Object.assign(desk.board.feature, { committing: undefined, finished: true });
   const byHooks = rewritten.length > 0 ? { rewritten_by_hooks: rewritten } : {};
-  save(desk, { signal: ['committed', { commit_hash: commit, commit_message: message, ...byHooks }] });
-  endCheckpoints(desk, true);
+  session.apply({
+    signal: ['committed', { commit_hash: commit, commit_message: message, ...byHooks }],
+    feature: { committing: undefined, finished: true },
+  });
+  endCheckpoints(session, true);
 }
 
 /** Where the commit would be. Release 0.1.0 noted no parent, but named its commit in the reflog. */
@@ -52,12 +54,12 @@ function candidate(root: string, { name, parent }: Committing): string | undefin
 }
 
 /** The commit that was under way, if the branch has it: on the right parent, and with exactly the reviewed paths. */
-export function landedCommit({ board: { feature, place } }: Desk) {
-  const root = requireRepository(place.project, '"commit"');
+export function landedCommit({ state: { feature, location } }: Session) {
+  const root = requireRepository(location.project, '"commit"');
   const commit = feature.committing && candidate(root, feature.committing);
   if (!commit || commit === feature.origin?.base) return undefined;
   const raw = git(root, ['diff-tree', '-r', '-z', '--root', '--no-commit-id', commit]);
-  const changes = parseRawDiff({ root, project: place.project }, raw);
+  const changes = parseRawDiff({ root, project: location.project }, raw);
   const { staged = {}, paths = Object.keys(staged) } = feature.committing ?? {};
   const wanted = new Set(paths);
   const isExact = changes.length === wanted.size && changes.every((change) => wanted.has(change.path));
@@ -78,14 +80,14 @@ function carriedOver(root: string, staged: string, { before, content }: Change):
 
 /** The commit came from a private index. The user's own learns of these files only, and keeps what it has staged. */
 export async function updateIndex(
-  desk: Desk,
+  session: Session,
   { root, commit, changes }: NonNullable<ReturnType<typeof landedCommit>>,
 ): Promise<void> {
-  const { feature, place } = desk.board;
+  const { feature, location } = session.state;
   if (commit !== resolveCommit(root, 'HEAD')) return;
   const raw = git(root, ['diff-index', '--cached', '--raw', '-z', '--no-renames', commit]);
   const inIndex = new Map(
-    parseRawDiff({ root, project: place.project }, raw).map((change) => [change.path, change.content]),
+    parseRawDiff({ root, project: location.project }, raw).map((change) => [change.path, change.content]),
   );
   const conflicts: string[] = [];
   const entries = changes.flatMap((change) => {
@@ -98,29 +100,28 @@ export async function updateIndex(
     return entry ? `${entry}\t${change.repositoryPath}` : [];
   });
   const { flagged } = readBlindSpots(root);
-  const trouble = await runGit(desk, ['update-index', '-z', '--index-info'], nulTerminated(entries));
+  const trouble = await runGit(session, ['update-index', '-z', '--index-info'], nulTerminated(entries));
   if (trouble !== undefined)
     throw new UserError(`The commit is made, but git's index was not updated: ${trouble}\nRun "commit" again.`, 2);
   const unflagged = changes.filter((change) => flagged.has(change.repositoryPath)).map((change) => change.path);
-  await runGit(desk, ['update-index', '-q', '--refresh']);
+  await runGit(session, ['update-index', '-q', '--refresh']);
   if (unflagged.length > 0)
-    desk.warnings.push(`No longer marked skip-worktree or assume-unchanged: ${someOf(unflagged)}.`);
+    session.warnings.push(`No longer marked skip-worktree or assume-unchanged: ${someOf(unflagged)}.`);
   if (conflicts.length > 0)
-    desk.warnings.push(
+    session.warnings.push(
       `The index keeps the user's staged version of ${someOf(conflicts)}, which does not merge with the commit's.`,
     );
 }
 
 /** Records the commit that was under way, if it was made. After a crash, this is what prevents a second one. */
-export async function finishCommit(desk: Desk): Promise<boolean> {
-  if (!desk.board.feature.committing) return false;
-  const landed = landedCommit(desk);
+export async function finishCommit(session: Session): Promise<boolean> {
+  if (!session.state.feature.committing) return false;
+  const landed = landedCommit(session);
   if (!landed) {
-    desk.board.feature.committing = undefined;
-    saveFeature(desk);
+    session.update({ committing: undefined });
     return false;
   }
-  await updateIndex(desk, landed);
-  recordCommit(desk, landed.root, landed.commit, landed.rewritten);
+  await updateIndex(session, landed);
+  recordCommit(session, landed.root, landed.commit, landed.rewritten);
   return true;
 }

@@ -1,16 +1,15 @@
 import { homedir } from 'node:os';
 import path from 'node:path';
 import { UserError } from '../../../base/errors.ts';
-import { readRecordText } from '../../../base/files.ts';
-import { readEnd } from '../../../base/line-reader.ts';
+import { readIfThere } from '../../../base/files.ts';
 import { relativeTo } from '../../../base/paths.ts';
-import { printable } from '../../../base/text.ts';
 import { writeWhole } from '../../../base/write.ts';
 import { askGit, git, gitInvocation, requireRepository } from '../../../git/git.ts';
-import { supervise } from '../../../process/supervise.ts';
+import { type Job, supervise } from '../../../process/supervise.ts';
+import { runConfined } from '../../../safety/confined.ts';
 import { hiddenMatches, type Scan } from '../../../safety/secret-scan.ts';
 import { scratchFile } from '../../store/location.ts';
-import type { Desk } from '../../store/session.ts';
+import type { Session } from '../../store/session.ts';
 
 export type Hook = 'pre-commit' | 'prepare-commit-msg' | 'commit-msg' | 'post-commit';
 
@@ -29,21 +28,23 @@ export class HookFailure extends UserError {
   }
 }
 
+const jobFor = ({ state, lock }: Session): Job => ({
+  lock,
+  limits: { timeout: 0, idleTimeout: 0 },
+  outputFile: scratchFile(state.location, 'git.txt'),
+});
+
 /**
  * Runs a git command that takes git's own locks. In a process group of its own it is never killed along with us, and
  * so never leaves one of them behind. Returns what it printed if it failed.
  */
-export async function runGit({ board, lock }: Desk, args: string[], input = '', env?: NodeJS.ProcessEnv) {
-  const outputFile = scratchFile(board.place, 'git.txt');
-  const invocation = gitInvocation(requireRepository(board.place.project, '"commit"'), args, env);
-  const { code, stopped } = await supervise(invocation, {
-    lock,
-    limits: { timeout: 0, idleTimeout: 0 },
+export async function runGit(session: Session, args: string[], input = '') {
+  const job = jobFor(session);
+  const { code } = await supervise(gitInvocation(requireRepository(session.state.location.project, '"commit"'), args), {
+    ...job,
     input,
-    outputFile,
   });
-  if (stopped) throw new UserError('The commit was cancelled.', 2);
-  return code === 0 ? undefined : printable(readEnd(outputFile, 'tail', 3000)).trim();
+  return code === 0 ? undefined : session.lock.cancelled ? 'It was cancelled.' : readIfThere(job.outputFile);
 }
 
 /** The user's own excludes and the hidden files, so that a hook's `git add -A` puts no secret into git's objects. */
@@ -52,14 +53,14 @@ function writeExcludes(file: string, root: string, scan: Scan): void {
     askGit(root, ['config', '--type=path', 'core.excludesFile']) ??
     path.join(process.env.XDG_CONFIG_HOME || path.join(homedir(), '.config'), 'git/ignore');
   const hidden = hiddenMatches(scan).map((match) => `/${relativeTo(root, match.real).replace(/[^\w/.-]/gu, '\\$&')}`);
-  writeWhole(file, [readRecordText(path.resolve(root, own)), ...hidden, ''].join('\n'), { durable: false });
+  writeWhole(file, [readIfThere(path.resolve(root, own)), ...hidden, ''].join('\n'), { durable: false });
 }
 
 /** Makes a function that runs a hook as `git commit` would. */
-export function hookRunner(desk: Desk, root: string, scan: Scan) {
+export function hookRunner(session: Session, root: string, scan: Scan) {
   const [, name, email, date] = git(root, ['var', 'GIT_AUTHOR_IDENT']).match(/^(.*) <(.*)> (.*)/) ?? [];
   const author = { GIT_AUTHOR_NAME: name, GIT_AUTHOR_EMAIL: email, GIT_AUTHOR_DATE: `@${date}` };
-  const excludes = scratchFile(desk.board.place, 'excludes');
+  const excludes = scratchFile(session.state.location, 'excludes');
   writeExcludes(excludes, root, scan);
   return async (hook: Hook, index: string, ...args: string[]) => {
     const command = [
@@ -74,7 +75,9 @@ export function hookRunner(desk: Desk, root: string, scan: Scan) {
       '--',
       ...args,
     ];
-    const output = await runGit(desk, command, '', { ...author, GIT_EDITOR: ':', GIT_INDEX_FILE: index });
-    if (output !== undefined && hook !== 'post-commit') throw new HookFailure(hook, output);
+    const invocation = gitInvocation(root, command, { ...author, GIT_EDITOR: ':', GIT_INDEX_FILE: index });
+    const { passed, output, stopped } = await runConfined(invocation, undefined, jobFor(session));
+    if (passed || hook === 'post-commit') return;
+    throw stopped ? new UserError('The commit was cancelled.', 2) : new HookFailure(hook, output);
   };
 }

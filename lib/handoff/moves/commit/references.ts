@@ -1,9 +1,5 @@
 import path from 'node:path';
-
-const CODE =
-  /\.([cm]?[jt]sx?|vue|svelte|astro|py|rb|go|rs|java|kts?|scala|swift|mm?|c|h|cc|cpp|hpp|cs|fs|php|lua|dart|exs?|erl|hs|clj|pl|zig|sh|ps1)$/i;
-
-export const isCode = (file: string) => CODE.test(file);
+import { isCode } from '../../store/spec.ts';
 
 export const stemOf = (file: string) => path.posix.basename(file).replace(/(?<=.)\..*/, '');
 

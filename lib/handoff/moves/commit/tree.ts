@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { messageOf, succeeds, UserError } from '../../../base/errors.ts';
-import { readRecordText } from '../../../base/files.ts';
+import { readIfThere } from '../../../base/files.ts';
 import { someOf } from '../../../base/text.ts';
 import { remove } from '../../../base/write.ts';
 import {
@@ -14,8 +14,10 @@ import {
   stagedChanges,
 } from '../../../git/changes.ts';
 import { askGit, git, gitPath } from '../../../git/git.ts';
-import type { Place } from '../../store/location.ts';
-import { isInProject, requireNoOperation, type Work } from '../../store/work.ts';
+import { requireNoOperation } from '../../../git/history.ts';
+import type { Location } from '../../protocol/files.ts';
+import { isInProject } from '../../store/tree.ts';
+import type { Work } from '../../store/work.ts';
 
 // The commit is made with git's plumbing, from a private index. So whatever else the user has staged stays out, and we
 // get to look at the tree between the hooks and the commit.
@@ -34,7 +36,12 @@ export function requireCommittable(root: string): void {
 }
 
 /** Stages the reviewed content on top of HEAD, and nothing else. Returns what the commit would change. */
-export function stageReviewed(place: Place, { comparison, changes, leftOut }: Work, head: Comparison, env: Index) {
+export function stageReviewed(
+  location: Location,
+  { comparison, changes, leftOut }: Work,
+  head: Comparison,
+  env: Index,
+) {
   const { root, base, committed } = comparison;
   const range = head.base && head.base !== base ? [...(base ? [base] : ['--root']), head.base] : undefined;
   // A file that was committed midway, and is now as it was at the base, is no change but must be staged.
@@ -43,7 +50,7 @@ export function stageReviewed(place: Place, { comparison, changes, leftOut }: Wo
     range ? git(root, ['diff-tree', '-r', '-z', '--no-commit-id', ...range]) : '',
   ).filter(
     (change) =>
-      isInProject(place, change.path) &&
+      isInProject(location, change.path) &&
       !leftOut.has(change.path) &&
       (committed?.includes(change.repositoryPath) ?? true),
   );
@@ -76,7 +83,7 @@ export function keepReviewed(reviewed: Record<string, string>, head: Comparison,
   const dropped = absent.filter((file) => dirty.has(file));
   if (dropped.length > 0 || Object.keys(kept).length === 0)
     throw new UserError(
-      `A git hook took ${someOf(dropped.length > 0 ? dropped : absent)} out of the commit, so nothing is committed. Mend the hook, then run "commit" again.`,
+      `A git hook took ${someOf(dropped.length > 0 ? dropped : absent)} out of the commit, so nothing is committed. Correct the hook, then run "commit" again.`,
       2,
     );
   return { paths: Object.keys(kept), added: added.map((change) => change.path) };
@@ -84,7 +91,7 @@ export function keepReviewed(reviewed: Record<string, string>, head: Comparison,
 
 /** Makes the commit object, which no branch has yet. */
 export function commitTree({ root, base }: Comparison, message: string, env: Index): string {
-  const cleaned = git(root, ['stripspace'], { input: readRecordText(message) });
+  const cleaned = git(root, ['stripspace'], { input: readIfThere(message) });
   if (!cleaned) throw new UserError('A git hook emptied the message, so nothing is committed.', 2);
   writeFileSync(message, cleaned);
   const isSigned = askGit(root, ['config', '--type=bool', 'commit.gpgSign']) === 'true';

@@ -10,8 +10,8 @@ import { git } from '../../../git/git.ts';
 import { readBlindSpots, readTreeStatus } from '../../../git/status.ts';
 import { writeVersion } from '../../../git/versions.ts';
 import { secrecyTest } from '../../../safety/secret-scan.ts';
+import type { Location } from '../../protocol/files.ts';
 import { type Ledger, originalsOf, scopeOf } from '../../store/ledger.ts';
-import type { Place } from '../../store/location.ts';
 import type { Work } from '../../store/work.ts';
 
 // A trial tree is what a fresh clone of the commit would hold, with the user's installed packages and ignored settings.
@@ -47,7 +47,7 @@ export function copyInto(trial: string, { comparison: { root, project } }: Work,
     if (linkStatOf(from)?.isDirectory() === false) attempt(() => cpSync(from, to, { verbatimSymlinks: true }));
 }
 
-export function makeTrialTree(trial: string, place: Place, work: Work, ledger: Ledger | undefined): void {
+export function makeTrialTree(trial: string, location: Location, work: Work, ledger: Ledger | undefined): void {
   const { root, project } = work.comparison;
   const status = readTreeStatus(root);
   const env = { GIT_INDEX_FILE: `${trial}.index` };
@@ -64,7 +64,7 @@ export function makeTrialTree(trial: string, place: Place, work: Work, ledger: L
   function bring(name: string): void {
     const [from, to] = [path.join(root, name), path.join(trial, name)];
     const [local, stats] = [relativeTo(project, from), linkStatOf(from)];
-    if (path.basename(name) === '.git' || from === place.folder) return;
+    if (path.basename(name) === '.git' || from === location.folder) return;
     if (path.basename(name) === 'node_modules') mirrorPackages(root, trial, name);
     else if (isSecret(local) || isInstalledFolder(from) || stats?.isSymbolicLink()) link(from, to, isFolder(from));
     else if (stats?.isDirectory() && isRegeneratedFolder(from)) return;
@@ -81,7 +81,7 @@ export function makeTrialTree(trial: string, place: Place, work: Work, ledger: L
   for (const [file, original] of ledger ? originalsOf(ledger) : []) {
     const reason = work.leftOut.get(file);
     if ((reason === 'ignored' || reason === 'nested') && !isSecret(file))
-      writeVersion(scopeOf(place), file, original, inTrial);
+      writeVersion(scopeOf(location), file, original, inTrial);
   }
   copyInto(
     trial,

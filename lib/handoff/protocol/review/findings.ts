@@ -1,7 +1,7 @@
 import * as v from 'valibot';
 import { oneLine, paragraphs } from '../../../base/text.ts';
 import type { Signal } from '../signals.ts';
-import { isBlocking, type Remark, SEVERITIES, taggedRemark } from './levels.ts';
+import { type Remark, SEVERITIES, taggedRemark } from './levels.ts';
 import { type Notes, readNotes } from './notes.ts';
 
 export const FindingSchema = v.object({
@@ -13,8 +13,6 @@ export const FindingSchema = v.object({
 });
 
 export type Finding = v.InferOutput<typeof FindingSchema>;
-
-export { isBlocking };
 
 export const unanswered = (findings: Finding[]) => findings.filter((finding) => finding.answer === undefined);
 

@@ -1,5 +1,5 @@
 import * as v from 'valibot';
-import { parseDocument } from '../../../base/files.ts';
+import { parseDocument } from '../../../base/documents.ts';
 import { unfenced } from '../../../base/markdown-blocks.ts';
 import { lines, printable } from '../../../base/text.ts';
 import type { Finding } from './findings.ts';
@@ -18,7 +18,7 @@ export const VerdictSchema = v.looseObject({
   ),
 });
 
-type Verdict = v.InferOutput<typeof VerdictSchema>;
+export type Verdict = v.InferOutput<typeof VerdictSchema>;
 
 export const VERDICT_SHAPE =
   '{"verdict": "fixes", "findings": [{"severity": "P1", "desc": "what is wrong, path:line, what would be right"}]}';

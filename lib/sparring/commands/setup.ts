@@ -1,4 +1,5 @@
 import { changeConsents, listConsents, secretsToConfirm } from '../../setup/allow.ts';
+import { doctorReport, examineCodex } from '../../setup/doctor.ts';
 import { projectOf } from './start.ts';
 
 export function allow(options: {
@@ -11,3 +12,6 @@ export function allow(options: {
   if (!options.what) return listConsents(project, options.revoke);
   return changeConsents(project, { secrets: options.revoke ? undefined : secretsToConfirm(project, options.codexBin) });
 }
+
+export const doctor = (options: { project: string | undefined; codexBin: string | undefined }) =>
+  doctorReport(examineCodex(projectOf(options), options.codexBin));

@@ -1,11 +1,11 @@
-import { finalReply, readTranscript } from '../../agents/codex/events.ts';
-import { failure, kindOfError } from '../../agents/failures.ts';
+import { codexAgent } from '../../agents/agents.ts';
 import { UserError } from '../../base/errors.ts';
 import { isFolder, statOf } from '../../base/files.ts';
 import { ownCommand } from '../../cli/output.ts';
 import { type Lock, withLock } from '../../process/lock.ts';
 import { scanSecrets } from '../../safety/secret-scan.ts';
-import { answered, type Discussion, readDiscussion, requireDiscussion } from '../debate/state.ts';
+import { answered, threadOf } from '../debate/state.ts';
+import { type Discussion, readDiscussion, requireDiscussion } from '../store/discussion.ts';
 import type { Layout } from '../store/layout.ts';
 import { syncLog } from '../store/log.ts';
 import { recordOf } from '../store/records.ts';
@@ -24,19 +24,10 @@ function recover(discussion: Discussion): void {
   if (!state.pending) return;
   const { pending } = state;
   const { round, started } = pending;
-  const transcript = readTranscript(files.events(round));
-  const reply = finalReply(transcript);
-  const cause = transcript.end === 'failed' && transcript.error;
-  const failed = cause
-    ? failure('Codex', kindOfError(cause), cause)
-    : failure('Codex', 'interrupted', 'the round was killed before a reply arrived');
   const seconds = Math.max(0, ((statOf(files.events(round))?.mtimeMs ?? 0) - Date.parse(started)) / 1000);
   const turn = {
-    transcript,
-    reply,
+    ...codexAgent(state.project).salvage<string>({ thread: threadOf(state) }, files.events(round)),
     seconds,
-    failure: reply ? undefined : failed,
-    thread: transcript.thread ?? state.thread_id ?? undefined,
   };
   const record = recordOf(discussion, round) ?? {
     message: '',
@@ -52,9 +43,9 @@ function recover(discussion: Discussion): void {
 /** A discussion that the Python skill began says only in its events what Codex has read and spent. */
 function completeFromEvents({ files, state }: Discussion): void {
   if (state.grounded !== undefined) return;
-  const transcripts = answered(state).map(({ round }) => readTranscript(files.events(round)));
-  state.grounded = transcripts.some((transcript) => transcript.commandsSucceeded > 0);
-  state.thread_usage = transcripts.at(-1)?.usage;
+  const replies = answered(state).map(({ round }) => codexAgent(state.project).salvage({}, files.events(round)));
+  state.grounded = replies.some((reply) => reply.reads > 0);
+  state.thread_usage = replies.at(-1)?.usage;
 }
 
 /** Works on an existing discussion under its lock, after mending whatever a crash left behind. */

@@ -1,0 +1,105 @@
+import type * as v from 'valibot';
+import type { Report } from '../cli/output.ts';
+import type { Invocation, Program } from '../process/programs.ts';
+import type { Job } from '../process/supervise.ts';
+import type { Access } from '../safety/access.ts';
+import type { AgentName, Failure } from './failures.ts';
+import type { Usage } from './usage.ts';
+
+/** A conversation that a later turn can resume. */
+export interface Thread {
+  id: string;
+  /** Its running total, where the CLI reports only that. */
+  usage?: Usage | undefined;
+}
+
+/** One question to a model. A seat, such as the reviewer's, is a prompt, an access and a schema. */
+export interface Turn<T = string> {
+  access: Access;
+  /** A fresh thread knows nothing, so it may need a longer prompt. */
+  prompt(isFresh: boolean): string;
+  /** The shape of the reply. Without one, the reply is text. */
+  schema?: v.GenericSchema<unknown, T>;
+  /** The thread to resume; `new` begins one. Without either, no thread need be kept. */
+  thread?: Thread | 'new' | undefined;
+  model?: string | null | undefined;
+  effort?: string | null | undefined;
+  /** Give the agent the user's own tools, which no sandbox covers. */
+  userTools?: boolean;
+  /** More variables for its commands. */
+  env?: NodeJS.ProcessEnv;
+}
+
+/** Exactly one of `value` and `failure` is set. */
+export interface Reply<T = string> {
+  value?: T | undefined;
+  failure?: Failure | undefined;
+  /** For the next turn to resume. */
+  thread: Thread | undefined;
+  /** This turn's own. */
+  usage?: Usage | undefined;
+  /** How many of its commands or reads succeeded. */
+  reads: number;
+  /** Why its sandbox did not start, in the sandbox's own words. */
+  sandboxError?: string | undefined;
+}
+
+export interface Diagnosis {
+  name: string;
+  result: 'ok' | 'warn' | 'fail';
+  detail: string;
+}
+
+export const diagnosis = (
+  name: string,
+  isOk: boolean,
+  good: string,
+  bad: string,
+  result: 'warn' | 'fail' = 'fail',
+): Diagnosis => (isOk ? { name, result: 'ok', detail: good } : { name, result, detail: bad });
+
+export interface Agent {
+  name: AgentName;
+  /** Starts nothing. Refuses an access that it cannot enforce. */
+  invocation(turn: Turn<unknown>): Invocation;
+  /** What `--dry-run` prints. */
+  preview(turn: Turn<unknown>): Report;
+  run<T>(turn: Turn<T>, job: Job): Promise<Reply<T>>;
+  /** What became of a turn whose command was killed, from the output that the CLI had written. */
+  salvage<T>(turn: Pick<Turn<T>, 'schema' | 'thread'>, outputFile: string): Reply<T>;
+  /** Launches the CLI as a turn would, and stops short of any request. */
+  diagnose(access: Access): Diagnosis[];
+}
+
+/** What a CLI's events add up to. */
+export interface Transcript {
+  thread?: string | undefined;
+  /** The latest message, if nothing has happened since that makes it less than final. */
+  reply?: string | undefined;
+  /** The reply as JSON, from a CLI that gives that apart from the text. */
+  structured?: string;
+  end?: 'completed' | 'failed';
+  error?: string | undefined;
+  /** The CLI is retrying what will not succeed, for the reason in `error`. */
+  isHopeless?: boolean;
+  /** The statuses of the failed requests since the last answer. */
+  retries: number[];
+  usage?: Usage | undefined;
+  activity: string;
+  reads: number;
+  sandboxError?: string | undefined;
+}
+
+/** All that differs between two vendors' CLIs. */
+export interface Cli extends Pick<Agent, 'name' | 'diagnose'> {
+  program(): Program;
+  /** `dropped` are settings that the CLI has rejected. */
+  invocation(turn: Turn<unknown>, thread: string | undefined, dropped: string[]): Invocation;
+  /** Adds one line of output to the transcript. Lines that are no known event are passed over. */
+  fold(transcript: Transcript, line: string): void;
+  /** How it says that it no longer has a thread. */
+  lostThread: RegExp;
+  /** A setting that stderr rejects, if a turn can do without it. */
+  droppable?(stderr: string): string | undefined;
+  isUsageCumulative: boolean;
+}

@@ -1,0 +1,22 @@
+import type { Agent } from './agent.ts';
+import { claudeCli } from './claude/cli.ts';
+import { codexCli } from './codex/cli.ts';
+import { providerName, readCodexConfig } from './codex/config.ts';
+import { agentOn } from './turn.ts';
+
+// The only way to either vendor's folder. An agent looks for its CLI and its settings when it first needs them.
+
+export const codexAgent = (project: string, codexBin?: string): Agent => agentOn(codexCli(project, codexBin));
+
+export const claudeAgent = (project: string): Agent => agentOn(claudeCli(project));
+
+/** What Codex will use where a turn does not say. */
+export function codexDefaults() {
+  const config = readCodexConfig();
+  return {
+    model: config.model,
+    effort: config.model_reasoning_effort,
+    windowsSandbox: config.windows?.sandbox,
+    provider: providerName(config),
+  };
+}

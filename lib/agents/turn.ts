@@ -1,0 +1,129 @@
+import { existsSync } from 'node:fs';
+import * as v from 'valibot';
+import { describeIssue } from '../base/documents.ts';
+import { attempt, UserError } from '../base/errors.ts';
+import { followLines, readEnd } from '../base/line-reader.ts';
+import { isWindows } from '../base/paths.ts';
+import { grouped } from '../base/text.ts';
+import { dryRunReport } from '../cli/output.ts';
+import { versionOf } from '../process/programs.ts';
+import { type Job, supervise } from '../process/supervise.ts';
+import { sandboxErrorIn } from '../safety/sandbox.ts';
+import type { Agent, Cli, Reply, Transcript, Turn } from './agent.ts';
+import { type Failure, failure, kindOfError, stoppedByUs } from './failures.ts';
+import { usageSince } from './usage.ts';
+
+/** Codex refuses a prompt of more than 1,048,576 characters, but only once the thread has begun. */
+export const MAX_PROMPT = 1_000_000;
+
+export function requirePromptFits(prompt: string): string {
+  if (prompt.length <= MAX_PROMPT) return prompt;
+  throw new UserError(
+    `The prompt has ${grouped(prompt.length)} characters, over the limit of ${grouped(MAX_PROMPT)}. ` +
+      'Shorten it, or leave the bulk in a file for the agent to read.',
+  );
+}
+
+/** A line for the rules of any turn that runs commands. */
+export const PLATFORM_HINT =
+  isWindows && '- PowerShell garbles UTF-8 in this sandbox; "cmd /c type FILE" reads it intact.';
+
+type Asked<T> = Pick<Turn<T>, 'schema' | 'thread'>;
+
+/** Given an id that is not a UUID, Codex silently starts a new thread. */
+export const resumed = ({ thread }: Pick<Turn, 'thread'>) =>
+  typeof thread === 'object' && /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i.test(thread.id) ? thread : undefined;
+
+const emptyTranscript = (): Transcript => ({ activity: 'starting', reads: 0, retries: [] });
+
+/** Codex must give every key of a schema, so it gives null for one that it would leave out. */
+const withoutNulls = (_: string, value: unknown) => value ?? undefined;
+
+function outcomeOf<T>(
+  { name }: Cli,
+  { schema }: Asked<T>,
+  transcript: Transcript,
+): Pick<Reply<T>, 'value' | 'failure'> {
+  const reply = schema ? (transcript.structured ?? transcript.reply) : transcript.reply;
+  const none = (why: string) => ({ failure: failure(name, 'no-answer', why) });
+  if (!reply?.trim()) return none(schema ? 'it gave no structured output' : 'the turn ended without a reply');
+  if (!schema) return { value: reply as T };
+  const parsed = v.safeParse(
+    schema,
+    attempt(() => JSON.parse(reply, withoutNulls)),
+  );
+  return parsed.success
+    ? { value: parsed.output }
+    : none(`its structured output is not valid: ${describeIssue(parsed.issues)}`);
+}
+
+/** `unfinished` is the failure for a turn whose events tell of no end. */
+function replyOf<T>(cli: Cli, turn: Asked<T>, transcript: Transcript, unfinished: () => Failure): Reply<T> {
+  const { end, error, usage, reads, sandboxError } = transcript;
+  const failed = () => (end && error ? failure(cli.name, kindOfError(error), error) : unfinished());
+  const outcome = end === 'completed' ? outcomeOf(cli, turn, transcript) : { failure: failed() };
+  const id = outcome.failure?.kind === 'context' ? undefined : (transcript.thread ?? resumed(turn)?.id);
+  const before = [resumed(turn)].find((thread) => thread?.id === id)?.usage;
+  return {
+    ...outcome,
+    thread: id && turn.thread ? { id, usage: cli.isUsageCumulative ? (usage ?? before) : undefined } : undefined,
+    usage: usage && usageSince(before, usage),
+    reads,
+    sandboxError,
+  };
+}
+
+/** Starts again only for a lost thread or a rejected setting that can be dropped, never with a weaker sandbox. */
+async function runTurn<T>(cli: Cli, turn: Turn<T>, job: Job, dropped: string[] = []): Promise<Reply<T>> {
+  const thread = resumed(turn)?.id;
+  const transcript = emptyTranscript();
+  const isOtherThread = () => Boolean(thread && transcript.thread && transcript.thread !== thread);
+  const exit = await supervise(cli.invocation(turn, thread, dropped), {
+    ...job,
+    input: turn.prompt(!thread),
+    onLine: (line) => cli.fold(transcript, line),
+    onTick(seconds) {
+      job.onProgress?.(transcript.activity, seconds);
+      return isOtherThread() || transcript.isHopeless ? 'hopeless' : transcript.end && 'finished';
+    },
+  });
+  const stderr = attempt(() => readEnd(job.errorFile ?? job.outputFile, 'tail', 4000).trim()) ?? '';
+  transcript.sandboxError ??= sandboxErrorIn(stderr);
+  const hasBegun = transcript.thread !== undefined;
+  if (isOtherThread() || (thread && !hasBegun && cli.lostThread.test(stderr)))
+    return runTurn(cli, { ...turn, thread: 'new' }, job, dropped);
+  const rejected = !hasBegun && cli.droppable?.(stderr);
+  if (rejected && !dropped.includes(rejected)) return runTurn(cli, turn, job, [...dropped, rejected]);
+
+  // A CLI that we stop may report that as an error of its own.
+  const stopped = stoppedByUs(cli.name, exit.stopped, job.limits);
+  if (stopped) transcript.error = undefined;
+  return replyOf(cli, turn, transcript, () => {
+    const cause = (transcript.isHopeless && transcript.error) || stderr.slice(-500) || transcript.error;
+    if (stopped || !cause)
+      return stopped ?? failure(cli.name, 'other', `it exited (code ${exit.code}) before the turn ended`);
+    const kind = kindOfError(cause);
+    return failure(cli.name, kind, kind === 'setup' ? `${cli.name} ${versionOf(cli.program())} says: ${cause}` : cause);
+  });
+}
+
+export function agentOn(cli: Cli): Agent {
+  const invocation = (turn: Turn<unknown>) => {
+    requirePromptFits(turn.prompt(!resumed(turn)));
+    return cli.invocation(turn, resumed(turn)?.id, []);
+  };
+  return {
+    name: cli.name,
+    diagnose: cli.diagnose,
+    invocation,
+    preview: (turn) => dryRunReport(invocation(turn), turn.prompt(!resumed(turn))),
+    run: (turn, job) => runTurn(cli, turn, job),
+    salvage(turn, outputFile) {
+      const transcript = emptyTranscript();
+      if (existsSync(outputFile)) followLines(outputFile, (line) => cli.fold(transcript, line)).finish();
+      return replyOf(cli, turn, transcript, () =>
+        failure(cli.name, 'interrupted', 'the turn was killed before a reply arrived'),
+      );
+    },
+  };
+}

@@ -1,0 +1,134 @@
+import { attempt, messageOf } from '../../base/errors.ts';
+import { clip, counted, frame, lines, oneLine, paragraphs, someOf } from '../../base/text.ts';
+import { quoted } from '../../cli/output.ts';
+import { describeChange, patchOf } from '../../git/changes.ts';
+import { secrecyTest } from '../../safety/secret-scan.ts';
+import { NOTES, OBJECTION } from '../protocol/files.ts';
+import { describeFinding, textBeside, unanswered } from '../protocol/review/findings.ts';
+import { isBlocking } from '../protocol/review/levels.ts';
+import { readNotes } from '../protocol/review/notes.ts';
+import { readReview } from '../protocol/review/verdict.ts';
+import { type FeatureState, signalAt } from '../protocol/state.ts';
+import { describeCheck } from '../protocol/stop.ts';
+import { describeTask, keyOf, nextTask, pendingTasks } from '../protocol/tasks.ts';
+import { commandLine, inFolder } from '../store/location.ts';
+import { readDocument, specPath } from '../store/spec.ts';
+import { scanOf } from '../store/tree.ts';
+import { describeLeftOut, workOf } from '../store/work.ts';
+import { checkCommand, currentResult } from './check.ts';
+
+// What an agent needs to know for its turn. `next` prints these, and `run` puts the same into its prompts.
+
+const MAX_PATCH = 8_000_000;
+
+export const SEVERITY_GUIDE =
+  'P0 blocks: a wrong result, data loss, a security hole or a breach of the spec. P1 should be fixed. P2 is style, and optional.';
+
+export function specSection(state: FeatureState): string {
+  const { plan } = state;
+  if (!plan?.spec_file) return 'There is no spec: the user chose a shortcut.';
+  try {
+    return `The spec, ${oneLine(plan.spec_file)}:\n${frame('spec', readDocument(scanOf(state), plan.spec_file))}`;
+  } catch (error) {
+    return `The spec cannot be read: ${messageOf(error)}`;
+  }
+}
+
+export function tasksSection({ plan }: FeatureState): string {
+  const rows = (plan?.tasks ?? []).map((task) => `${oneLine(keyOf(task.id))} (${task.status}): ${oneLine(task.desc)}`);
+  return rows.length > 0 ? frame('tasks', rows.join('\n')) : '';
+}
+
+export const objectionSection = ({ entries }: FeatureState) =>
+  `Codex objects to the spec:\n${frame('objection', entries.get(OBJECTION)?.text.trim() ?? '')}`;
+
+/** The open findings, and whatever else the reviewer wrote: the signal has the text of a review that we recorded. */
+export function openFindingsSection(state: FeatureState): string {
+  const { findings, location, entries } = state;
+  const texts = [signalAt(state, 'review-fixes')?.fields.notes, entries.get(NOTES)?.text];
+  const others = texts
+    .filter((text) => typeof text === 'string')
+    .map((text) => textBeside(findings, attempt(() => readReview(NOTES, text, findings)) ?? readNotes(text)));
+  const rest = paragraphs(...new Set(others));
+  return lines(
+    findings.length === 0
+      ? `No finding could be read from ${inFolder(location, NOTES)}.`
+      : frame('findings', unanswered(findings).map(describeFinding).join('\n') || 'All are answered.'),
+    rest && `The rest of the reviewer's notes:\n${frame('notes', rest)}`,
+  );
+}
+
+function earlierFindingsSection({ findings }: FeatureState): string {
+  const rows = findings.map(
+    (finding) => `${describeFinding(finding)}\n  Builder: ${finding.answer ?? '(no answer recorded)'}`,
+  );
+  return lines(
+    rows.length > 0 &&
+      `Earlier findings. Verify each answer in the code, and repeat the id of any that is still open:\n${frame('findings', rows.join('\n'))}`,
+  );
+}
+
+function checkSection(state: FeatureState): string {
+  const command = checkCommand(state);
+  if (!command) return 'No check is set, so no test has been run on this change.';
+  const result = currentResult(state);
+  return result ? describeCheck(result) : `The check (${command}) has not run on this content. "review pass" runs it.`;
+}
+
+/** The builder's own summary is left out: being told that a change is sound makes a reviewer miss faults. */
+export function reviewSections(state: FeatureState): string[] {
+  const work = workOf(state);
+  const { comparison, changes, scan, mixed, leftOut } = work;
+  const isSecret = secrecyTest(scan);
+  const spec = specPath(state);
+  const showable = changes.filter(
+    (change) => !isSecret(change.path) && !(change.path === spec && change.kind === 'added'),
+  );
+  const patch = patchOf(comparison, showable, MAX_PATCH);
+  const omitted = new Set(patch.omitted);
+  const remark = (file: string) => (file !== spec && isSecret(file) ? ' (named like a secret; not shown)' : '');
+  const listed = changes.map(
+    (change) => describeChange(change) + (omitted.has(change) ? ' (too big to show; read it)' : remark(change.path)),
+  );
+  return [
+    lines(
+      state.changedSincePass && `The earlier pass has lapsed. Changed since: ${someOf(state.changedSincePass)}.`,
+      mixed.length > 0 && `These hold the user's earlier edits as well as the build's: ${someOf(mixed, 50)}.`,
+      ...describeLeftOut(work, true),
+      leftOut.size > 0 && 'The commit will lack those. If the change needs one, that is a P0.',
+      checkSection(state),
+    ),
+    earlierFindingsSection(state),
+    specSection(state),
+    tasksSection(state),
+    `The change, ${counted(changes.length, 'file')}:\n${frame('changed-files', listed.join('\n'))}`,
+    patch.text && frame('diff', patch.text),
+  ];
+}
+
+/** The next ready task and the command that follows it. */
+export function taskInstructions({ plan, location }: FeatureState): string {
+  const tasks = plan?.tasks ?? [];
+  const task = nextTask(tasks);
+  if (!task) return `Every task is done.\nNext: ${commandLine(location, 'built')}`;
+  const id = keyOf(task.id);
+  const command = id.startsWith('-')
+    ? `${commandLine(location, 'task')} -- ${quoted(id)}`
+    : commandLine(location, 'task', id);
+  const text = clip(describeTask(task), 6000);
+  return paragraphs(
+    frame('task', text),
+    `Next (${pendingTasks(tasks).length} of ${tasks.length} pending): build it, then run: ${command}`,
+  );
+}
+
+export function polishInstructions({ findings, location }: FeatureState): string {
+  const open = unanswered(findings);
+  const first = open.find(isBlocking);
+  if (first)
+    return `Next: fix ${first.id}, or say why not: ${commandLine(location, 'fixed', first.id, '--note', 'what you did')}`;
+  return lines(
+    open.length > 0 && `Optional: ${someOf(open.map((finding) => finding.id))}.`,
+    `Next: ${commandLine(location, 'polished')}`,
+  );
+}

@@ -1,0 +1,56 @@
+import { codeBlock } from '../../base/markdown.ts';
+import { paragraphs } from '../../base/text.ts';
+import { consentsOf } from '../../safety/consents.ts';
+import { type CheckRunner, checkCommand, currentResult, executeCheck, runCheck } from '../moves/check.ts';
+import type { Feature } from '../protocol/feature.ts';
+import { describeCheck, type Stop } from '../protocol/stop.ts';
+import { guarded } from '../store/guard.ts';
+import { cacheVariables, writeAccess } from './access.ts';
+import type { Run } from './context.ts';
+import { addToRecord, announce, spending } from './record.ts';
+
+/** The user's check, confined like the builder but with the network. */
+export const confinedCheck =
+  (run: Run): CheckRunner =>
+  (folder) => {
+    const { session, sandbox, options } = run;
+    const isConfined = !consentsOf(session.state.location.project).check?.unconfined;
+    const access = isConfined ? writeAccess(run, session.state, folder, { network: true }) : undefined;
+    const confinement = access && { codex: sandbox.codex, access, env: cacheVariables(run) };
+    return guarded(session.state, access, () => executeCheck(session, folder, options.checkTimeout, confinement));
+  };
+
+async function takeCheck(run: Run): Promise<Partial<Feature>> {
+  const command = checkCommand(run.session.state);
+  if (!command) return {};
+  const began = performance.now();
+  announce(run, `Check: ${command}`);
+  const check = await runCheck(run.session, command, confinedCheck(run));
+  announce(run, check.passed ? '  It passed.' : '  It failed.');
+  addToRecord(run, `Check · ${check.passed ? 'passed' : 'failed'}`, codeBlock(check.passed ? command : check.output));
+  return { check, ...spending(run.session.state.feature, 'Check', began) };
+}
+
+/** A check that fails before anything is built stops the run, but only once: making it pass may be the job. */
+export async function checkBeforeBuild(run: Run): Promise<Stop | undefined> {
+  const patch = await takeCheck(run);
+  run.session.update({ ...patch, checked_before_build: true });
+  if (patch.check?.passed !== false) return undefined;
+  const advice =
+    'Nothing is spent yet. If making it pass is the job, just go on. If it needs more than the sandbox gives, the user can allow it --unconfined.';
+  return {
+    reason: 'check-fails',
+    message: paragraphs(`Stopped: the check fails before the build. ${advice}`, describeCheck(patch.check)),
+  };
+}
+
+/** The same content failing again, after a restart, is not another failure. */
+export async function checkChange(run: Run): Promise<undefined> {
+  const { state } = run.session;
+  const hadFailed = currentResult(state)?.passed === false;
+  const patch = await takeCheck(run);
+  run.session.update({
+    ...patch,
+    failed_checks: state.feature.failed_checks + Number(!patch.check?.passed && !hadFailed),
+  });
+}
