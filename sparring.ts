@@ -1,4 +1,4 @@
-import { command, main } from './lib/cli/main.ts';
+import { commandsWith, main } from './lib/cli/main.ts';
 import {
   codexBin,
   defaulted,
@@ -13,78 +13,50 @@ import {
 } from './lib/cli/options.ts';
 import { askOptions, log, messageFile, newLog, project, settings } from './lib/sparring/round/options.ts';
 
+const command = commandsWith({});
+const setup = () => import('./lib/sparring/commands/setup.ts');
+const background = () => import('./lib/sparring/commands/background.ts');
+const existing = () => import('./lib/sparring/commands/existing.ts');
+
+const start = { topic: required('--topic <text>', 'What the discussion is about', text), log: newLog, ...settings };
+const note = { log, messageFile, title: defaulted('--title <text>', "The section's heading", text, 'Summary') };
+const status = { log: optional(log.syntax, log.help, filePath), project };
+const what = optional('[what]', 'secrets: Codex may read the matches that cannot be hidden', oneOf(['secrets']));
+
 await main({
   name: 'sparring',
   commands: [
-    command({
-      name: 'start',
-      summary: 'Begin a discussion and its log; spends nothing',
-      examples: ['--topic "Cache design" --effort high'],
-      options: { topic: required('--topic <text>', 'What the discussion is about', text), log: newLog, ...settings },
-      run: async (options) => (await import('./lib/sparring/commands/start.ts')).start(options),
+    command(
+      'start',
+      'Begin a discussion and its log; spends nothing',
+      () => import('./lib/sparring/commands/start.ts'),
+      start,
+      '--topic "Cache" --effort high',
+    ),
+    command(
+      'ask',
+      'Hold one round: send a message to a read-only Codex, and check its reply',
+      background,
+      askOptions,
+      '--topic "Cache design" --message-file question.md --position-file view.md',
+      '--log sparring/cache.md --message-file answer.md --diff --detach',
+    ),
+    command('wait', 'Wait for the running round, and print what ask would have', existing, { log, maxWait }),
+    command('cancel', 'Stop the running round; its thread is kept', existing, { log }),
+    command('note', 'Add a section, with the points, rounds and tokens so far; spends nothing', existing, note),
+    command(
+      'status',
+      "Show a discussion, or list the project's",
+      () => import('./lib/sparring/commands/status.ts'),
+      status,
+    ),
+    command('allow', "Record the user's consent for this project, or list them", setup, {
+      what,
+      project,
+      revoke,
+      codexBin,
     }),
-    command({
-      name: 'ask',
-      summary: 'Hold one round: send a message to a read-only Codex, and check its reply',
-      examples: [
-        '--topic "Cache design" --message-file question.md --position-file view.md',
-        '--log sparring/cache.md --message-file answer.md --diff --detach',
-      ],
-      options: askOptions,
-      run: async (options) =>
-        options.detach && !options.dryRun
-          ? (await import('./lib/sparring/commands/detach.ts')).askDetached(options)
-          : (await import('./lib/sparring/commands/ask.ts')).ask(options),
-    }),
-    command({
-      name: 'wait',
-      summary: 'Wait for the running round, and print what ask would have',
-      examples: ['--log sparring/cache.md'],
-      options: { log, maxWait },
-      run: async (options) => (await import('./lib/sparring/commands/wait.ts')).wait(options),
-    }),
-    command({
-      name: 'cancel',
-      summary: 'Stop the running round; its thread is kept',
-      options: { log },
-      run: async (options) => (await import('./lib/sparring/commands/wait.ts')).cancel(options),
-    }),
-    command({
-      name: 'note',
-      summary: 'Add a section, with the points, rounds and tokens so far; spends nothing',
-      examples: ['--log sparring/cache.md --message-file summary.md'],
-      options: { log, messageFile, title: defaulted('--title <text>', "The section's heading", text, 'Summary') },
-      run: async (options) => (await import('./lib/sparring/commands/note.ts')).note(options),
-    }),
-    command({
-      name: 'status',
-      summary: "Show a discussion, or list the project's",
-      options: { log: optional(log.syntax, log.help, filePath), project },
-      run: async (options) => (await import('./lib/sparring/commands/status.ts')).status(options),
-    }),
-    command({
-      name: 'allow',
-      summary: "Record the user's consent for this project, or list the consents",
-      examples: ['secrets'],
-      options: {
-        what: optional('[what]', 'secrets: Codex may read the matches that cannot be hidden', oneOf(['secrets'])),
-        project,
-        revoke,
-        codexBin,
-      },
-      run: async (options) => (await import('./lib/sparring/commands/setup.ts')).allow(options),
-    }),
-    command({
-      name: 'doctor',
-      summary: 'Check Codex and its sandbox; spends nothing',
-      options: { project, codexBin },
-      run: async (options) => (await import('./lib/sparring/commands/setup.ts')).doctor(options),
-    }),
-    command({
-      name: 'install',
-      summary: 'Copy this skill to where Claude Code looks for it',
-      options: installOptions,
-      run: async (options) => (await import('./lib/setup/install.ts')).install('sparring', ['claude'], options),
-    }),
+    command('doctor', 'Check Codex and its sandbox; spends nothing', setup, { project, codexBin }),
+    command('install', 'Copy this skill to where Claude Code looks for it', setup, installOptions),
   ],
 });

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import * as v from 'valibot';
-import { describeIssue } from '../base/documents.ts';
 import { attempt, UserError } from '../base/errors.ts';
+import { describeIssue } from '../base/files.ts';
 import { followLines, readEnd } from '../base/line-reader.ts';
 import { isWindows } from '../base/paths.ts';
 import { grouped } from '../base/text.ts';

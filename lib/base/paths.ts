@@ -68,3 +68,9 @@ export function storePath(...parts: string[]): string {
   const base = isWindows ? process.env.APPDATA || '~/AppData/Roaming' : process.env.XDG_STATE_HOME || '~/.local/state';
   return path.join(resolveTyped(base), 'claude-codex-skills', ...parts);
 }
+
+export const pathsOf = (items: readonly { path: string }[]) => items.map((item) => item.path);
+
+/** A path that is relative to one folder, made relative to another. */
+export const rebased = (file: string, from: string, to: string) =>
+  from === to ? file : relativeTo(to, path.join(from, file));

@@ -2,9 +2,7 @@ import { parseArgs } from 'node:util';
 import * as v from 'valibot';
 import { UserError } from '../base/errors.ts';
 import { oneLine } from '../base/text.ts';
-import type { Option } from './options.ts';
-
-type Options = Record<string, Option>;
+import type { Option, Options } from './options.ts';
 
 export const isNamed = (option: Option) => option.syntax.startsWith('-');
 

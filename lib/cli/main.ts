@@ -2,14 +2,14 @@ import { version } from '../../package.json';
 import { errorCode, messageOf, UserError } from '../base/errors.ts';
 import { oneLine } from '../base/text.ts';
 import { readArguments, tokenize } from './arguments.ts';
-import { flag, type Option, type Values } from './options.ts';
+import { flag, type Options, type Values } from './options.ts';
 import { ownCommand, print, type Report, write } from './output.ts';
 
 export interface Command {
   name: string;
   summary: string;
   examples: string[];
-  options: Record<string, Option>;
+  options: Options;
   run(values: Record<string, unknown>): Promise<Report | undefined>;
 }
 
@@ -19,19 +19,27 @@ export interface Script {
   defaultCommand?: string;
 }
 
+type Handler<O extends Options> = (values: Values<O>) => Report | undefined | Promise<Report | undefined>;
+
 /**
- * One row of a script's table. `run` imports the code behind it, so that a call starts only what it needs.
- * It returns nothing when another process has already answered for it.
+ * Makes the rows of a script's table, each with the `shared` options. `load` imports the module that exports a function
+ * of the command's name, so that a call starts only what it needs. That returns nothing if another process has answered.
  */
-export function command<O extends Record<string, Option>>(row: {
-  name: string;
-  summary: string;
-  examples?: string[];
-  options: O;
-  run(values: Values<O>): Promise<Report | undefined>;
-}): Command {
-  return { examples: [], ...row, run: (values) => row.run(values as Values<O>) };
-}
+export const commandsWith =
+  <Shared extends Options>(shared: Shared) =>
+  <Name extends string, O extends Options>(
+    name: Name,
+    summary: string,
+    load: () => Promise<Record<NoInfer<Name>, Handler<NoInfer<O> & Shared>>>,
+    options?: O,
+    ...examples: string[]
+  ): Command => ({
+    name,
+    summary,
+    examples,
+    options: { ...options, ...shared },
+    run: async (values) => (await load())[name](values as Values<O & Shared>),
+  });
 
 export const commonOptions = {
   json: flag('--json', 'Print the same facts as one JSON object'),

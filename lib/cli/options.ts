@@ -9,7 +9,9 @@ export interface Option<S extends v.GenericSchema = v.GenericSchema> {
   schema: S;
 }
 
-export type Values<O extends Record<string, Option>> = { [Name in keyof O]: v.InferOutput<O[Name]['schema']> };
+export type Options = Record<string, Option>;
+
+export type Values<O extends Options> = { [Name in keyof O]: v.InferOutput<O[Name]['schema']> };
 
 export const required = <S extends v.GenericSchema>(syntax: string, help: string, schema: S) => ({
   syntax,

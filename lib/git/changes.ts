@@ -2,7 +2,7 @@ import { cpSync, existsSync, mkdirSync } from 'node:fs';
 import path from 'node:path';
 import { linkStatOf, statOf } from '../base/files.ts';
 import { readEnd } from '../base/line-reader.ts';
-import { isRepositoryRoot, isUnderAny, isWithin, realPath, relativeTo } from '../base/paths.ts';
+import { isRepositoryRoot, isUnderAny, isWithin, realPath, rebased, relativeTo } from '../base/paths.ts';
 import { oneLine } from '../base/text.ts';
 import { git, gitPath, inScratchFolder, nulSeparated } from './git.ts';
 import { installedAmong, readBlindSpots, readTreeStatus } from './status.ts';
@@ -61,7 +61,7 @@ export function stage(comparison: Comparison, paths: string[], env: { GIT_INDEX_
 export function parseRawDiff({ root, project }: Omit<Comparison, 'base'>, raw: string): Change[] {
   return [...raw.matchAll(/:(\d+) (\d+) (\w+) (\w+) (\w)\0([^\0]+)\0/g)].map(
     ([, oldMode, mode, oldId, id, letter, name = '']) => ({
-      path: root === project ? name : relativeTo(project, path.join(root, name)),
+      path: rebased(name, root, project),
       repositoryPath: name,
       kind: letter === 'A' ? 'added' : letter === 'D' ? 'deleted' : 'modified',
       content: `${mode} ${id}`,
@@ -94,7 +94,7 @@ export function listChanges(comparison: Comparison, forced: string[] = []) {
     nulSeparated(
       head && head !== base ? git(root, ['diff-tree', '-r', '-z', '--name-only', treeOf(comparison), head]) : '',
     );
-  const wanted = new Set(forced.map((file) => relativeTo(root, path.join(project, file))));
+  const wanted = new Set(forced.map((file) => rebased(file, project, root)));
   const installed = installedAmong(
     root,
     untracked.filter((name) => !isUnderAny(wanted, name)),
@@ -111,8 +111,7 @@ export function listChanges(comparison: Comparison, forced: string[] = []) {
     stage(comparison, [...suspects].sort(), env, ['--info-only']);
     return stagedChanges(comparison, env);
   };
-  const local = (names: Iterable<string>) =>
-    [...new Set(names)].map((name) => relativeTo(project, path.join(root, name)));
+  const local = (names: Iterable<string>) => [...new Set(names)].map((name) => rebased(name, root, project));
   return {
     changes: suspects.size > 0 ? inScratchFolder(compare) : [],
     installed: local(installed.values()),
@@ -124,7 +123,7 @@ export function listChanges(comparison: Comparison, forced: string[] = []) {
 /** Edits that `git status` passes over: in flagged files, and inside submodules. Paths are relative to the project. */
 export function blindSpotsOf({ root, project }: Comparison) {
   const { flagged, submodules } = readBlindSpots(root, relativeTo(root, project));
-  const local = (name: string) => relativeTo(project, path.join(root, name));
+  const local = (name: string) => rebased(name, root, project);
   const inSubmodules = submodules.flatMap((name) => {
     const folder = path.join(root, name);
     if (!isRepositoryRoot(folder)) return [];

@@ -1,8 +1,7 @@
 import { existsSync, mkdirSync, mkdtempSync } from 'node:fs';
 import path from 'node:path';
 import * as v from 'valibot';
-import { toJson } from '../base/documents.ts';
-import { readRecord, statOf } from '../base/files.ts';
+import { readRecord, statOf, toJson } from '../base/files.ts';
 import { isWindows, realPath, storePath } from '../base/paths.ts';
 import { oneLine } from '../base/text.ts';
 import { remove, writeWhole } from '../base/write.ts';

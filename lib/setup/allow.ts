@@ -1,14 +1,14 @@
-import { toJson } from '../base/documents.ts';
 import { attempt, UserError } from '../base/errors.ts';
-import { isWindows } from '../base/paths.ts';
+import { toJson } from '../base/files.ts';
+import { isWindows, pathsOf } from '../base/paths.ts';
 import { lines, someOf } from '../base/text.ts';
 import { PRIVATE, writeWhole } from '../base/write.ts';
 import type { Report } from '../cli/output.ts';
 import { findCodex } from '../process/codex-program.ts';
 import { withLock } from '../process/lock.ts';
+import { readableMatches } from '../safety/access.ts';
 import { type Consents, consentsFile, consentsOf, readConsentStore } from '../safety/consents.ts';
 import { canHideFiles } from '../safety/sandbox.ts';
-import { readableMatches } from '../safety/secret-gate.ts';
 import { scanSecrets } from '../safety/secret-scan.ts';
 
 export function listConsents(project: string, revoke = false): Report {
@@ -39,5 +39,5 @@ export async function changeConsents(project: string, change: Consents): Promise
 export function secretsToConfirm(project: string, codexBin: string | undefined): string[] {
   const codex = attempt(() => findCodex(codexBin, project));
   const readable = readableMatches(scanSecrets(project), codex ? canHideFiles(codex) : !isWindows);
-  return [...new Set([...(consentsOf(project).secrets ?? []), ...readable.map((match) => match.path)])];
+  return [...new Set([...(consentsOf(project).secrets ?? []), ...pathsOf(readable)])];
 }

@@ -4,9 +4,8 @@ import { UserError } from '../base/errors.ts';
 import { isWindows } from '../base/paths.ts';
 import type { Report } from '../cli/output.ts';
 import { findCodex } from '../process/codex-program.ts';
-import { buildAccess } from '../safety/access.ts';
+import { buildAccess, UNPROVEN } from '../safety/access.ts';
 import { type Probe, probeSandbox } from '../safety/sandbox.ts';
-import { UNPROVEN } from '../safety/secret-gate.ts';
 
 /** A refusal, such as a missing program, ends one examination but not the others. */
 export function examine(name: string, examination: () => Diagnosis[]): Diagnosis[] {

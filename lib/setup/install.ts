@@ -4,12 +4,12 @@ import path from 'node:path';
 import { fileURLToPath } from 'node:url';
 import * as v from 'valibot';
 import { digest } from '../base/digest.ts';
-import { toJson } from '../base/documents.ts';
 import { UserError } from '../base/errors.ts';
-import { isFile, isFolder, readRecord } from '../base/files.ts';
+import { isFile, isFolder, readRecord, toJson } from '../base/files.ts';
 import { claudeHome, isWithin, realPath } from '../base/paths.ts';
 import { lines, someOf } from '../base/text.ts';
 import { remove, writeWhole } from '../base/write.ts';
+import type { installOptions, Values } from '../cli/options.ts';
 import { ownCommand, type Report } from '../cli/output.ts';
 
 /** The build lists the skill's files here, each with its digest. */
@@ -47,12 +47,11 @@ function copySkill(source: string, target: string, shipped: Manifest): void {
 }
 
 /** Copies this script's own skill folder to where each host looks for skills. */
-export function install(
+export function installSkill(
   skill: string,
   hosts: ('claude' | 'codex')[],
-  options: { project: string | undefined; force: boolean },
+  { project, force }: Values<typeof installOptions>,
 ): Report {
-  const { project, force } = options;
   const source = realPath(fileURLToPath(new URL('..', import.meta.url)));
   const names = Object.keys(manifestOf(source)).filter((name) => isFile(path.join(source, name)));
   if (!names.includes('SKILL.md'))

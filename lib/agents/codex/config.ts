@@ -2,8 +2,7 @@ import { existsSync } from 'node:fs';
 import path from 'node:path';
 import { parse } from 'smol-toml';
 import * as v from 'valibot';
-import { parseDocument } from '../../base/documents.ts';
-import { readText } from '../../base/files.ts';
+import { parseDocument, readText } from '../../base/files.ts';
 import { codexHome, resolveTyped } from '../../base/paths.ts';
 import { effortName, modelName } from '../../cli/options.ts';
 

@@ -1,6 +1,5 @@
-import { parseDocument } from '../../base/documents.ts';
 import { UserError } from '../../base/errors.ts';
-import { readMessage } from '../../base/files.ts';
+import { parseDocument, readMessage } from '../../base/files.ts';
 import type { Report } from '../../cli/output.ts';
 import { requirePhase, requireValid } from '../moves/advice.ts';
 import { completeBuild, completeTask, recordObjection } from '../moves/build.ts';

@@ -6,8 +6,8 @@ import { actionOf, nextLine } from '../moves/advice.ts';
 import { briefText } from '../moves/brief.ts';
 import { PHASES } from '../protocol/phases.ts';
 import type { FeatureState } from '../protocol/state.ts';
+import { lookAt } from '../store/folder.ts';
 import { commandLine, findLocation, type LocationOptions, lockFile, requireOwnFolder } from '../store/location.ts';
-import { lookAt } from '../store/look.ts';
 
 type Tool = 'claude' | 'codex';
 

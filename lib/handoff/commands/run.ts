@@ -12,10 +12,9 @@ import type { Stop } from '../protocol/stop.ts';
 import { type Run, settingFor } from '../run/context.ts';
 import { drive, preflight, preview } from '../run/drive.ts';
 import type { RunOptions } from '../run/options.ts';
-import { addToRecord, describeSpending, noteWarnings } from '../run/record.ts';
-import { runReport } from '../run/report.ts';
+import { addToRecord, describeSpending, noteWarnings, runReport } from '../run/record.ts';
+import { lookAt } from '../store/folder.ts';
 import { findLocation, requireOwnFolder, scratchFile } from '../store/location.ts';
-import { lookAt } from '../store/look.ts';
 import type { Session } from '../store/session.ts';
 import { specFiles } from '../store/spec.ts';
 import { withSession } from './transition.ts';
@@ -71,7 +70,7 @@ async function runInSession(session: Session, options: RunOptions): Promise<Repo
   return report;
 }
 
-export async function run(options: RunOptions): Promise<Report> {
+export async function runHere(options: RunOptions): Promise<Report> {
   const location = findLocation(options);
   requireRepository(location.project, '"run"');
   if (!options.dryRun) return withSession(location, (session) => runInSession(session, options));

@@ -1,17 +1,24 @@
 import { existsSync, mkdirSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { type Diagnosis, diagnosis } from '../../agents/agent.ts';
 import { UserError } from '../../base/errors.ts';
 import { readText } from '../../base/files.ts';
+import { repositoryRoot } from '../../base/paths.ts';
 import { lines, paragraphs } from '../../base/text.ts';
 import { makeIgnoredFolder, writeWhole } from '../../base/write.ts';
+import type { installOptions, Values } from '../../cli/options.ts';
 import type { Report } from '../../cli/output.ts';
+import { askGit, git } from '../../git/git.ts';
+import { consentsOf } from '../../safety/consents.ts';
 import { changeConsents, listConsents, secretsToConfirm } from '../../setup/allow.ts';
+import { doctorReport, examine, examineClaude, examineCodex } from '../../setup/doctor.ts';
+import { installSkill } from '../../setup/install.ts';
 import { nextLine } from '../moves/advice.ts';
 import { checkCommand } from '../moves/check.ts';
 import { unsavedPaths } from '../store/checkpoints.ts';
+import { lookAt } from '../store/folder.ts';
 import { commandLine, findLocation, type LocationOptions, requireOwnFolder } from '../store/location.ts';
-import { lookAt } from '../store/look.ts';
 
 /** Adds the skill's own CLAUDE.md to the project's, once, in the line ends that the project's has. */
 function addArchitectRules(file: string): boolean {
@@ -63,3 +70,43 @@ export async function allow(options: AllowOptions) {
   if (!command) throw new UserError('Name the command, in quotes: allow check "npm test".');
   return changeConsents(project, { check: { command, unconfined } });
 }
+
+function examineGit(project: string): Diagnosis[] {
+  const root = repositoryRoot(project);
+  const hasIdentity = askGit(project, ['var', 'GIT_COMMITTER_IDENT']) !== undefined;
+  return [
+    diagnosis(
+      'git',
+      root !== undefined,
+      `${git(project, ['--version']).trim()}; repository ${root}`,
+      `${project} is not in a repository. Run "git init".`,
+    ),
+    diagnosis('git identity', hasIdentity, 'set', 'Set user.name and user.email with "git config".'),
+  ];
+}
+
+function examineCheck(project: string): Diagnosis[] {
+  const { check } = consentsOf(project);
+  return [
+    diagnosis(
+      'check',
+      check !== undefined,
+      check?.command ?? '',
+      'None is set. Name one with: allow check "npm test"',
+      'warn',
+    ),
+  ];
+}
+
+export function doctor(options: LocationOptions & { codexBin: string | undefined }) {
+  const { project } = findLocation(options);
+  return doctorReport([
+    ...examineCodex(project, options.codexBin),
+    ...examineClaude(project),
+    ...examine('git', () => examineGit(project)),
+    ...examine('check', () => examineCheck(project)),
+  ]);
+}
+
+export const install = (options: Values<typeof installOptions>) =>
+  installSkill('codex-claude-handoff', ['claude', 'codex'], options);

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { toJson } from '../../base/documents.ts';
+import { toJson } from '../../base/files.ts';
 import { lines, oneLine } from '../../base/text.ts';
 import { isTerminal, type Report } from '../../cli/output.ts';
 import { actionOf, nextLine } from '../moves/advice.ts';
@@ -8,8 +8,8 @@ import { PHASES } from '../protocol/phases.ts';
 import { unanswered } from '../protocol/review/findings.ts';
 import type { FeatureState } from '../protocol/state.ts';
 import { pendingTasks } from '../protocol/tasks.ts';
+import { lookAt } from '../store/folder.ts';
 import { findLocation, type LocationOptions, lockFile } from '../store/location.ts';
-import { lookAt } from '../store/look.ts';
 
 const STEPS = ['Spec', 'Plan', 'Build', 'Review', 'Polish', 'Commit'];
 

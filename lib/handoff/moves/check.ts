@@ -1,6 +1,6 @@
 import { digest } from '../../base/digest.ts';
 import { UserError } from '../../base/errors.ts';
-import { repositoryRoot } from '../../base/paths.ts';
+import { pathsOf, repositoryRoot } from '../../base/paths.ts';
 import { duration, someOf } from '../../base/text.ts';
 import { makeIgnoredFolder } from '../../base/write.ts';
 import { showProgress } from '../../cli/output.ts';
@@ -26,7 +26,7 @@ export const checkCommand = ({ location }: FeatureState) => consentsOf(location.
 function presentContent(state: FeatureState): string {
   if (!repositoryRoot(state.location.project)) return '';
   const { fingerprint, excluded, comparison } = workOf(state);
-  return digest(JSON.stringify([comparison.base, fingerprint, excluded.map((change) => change.path)]));
+  return digest(JSON.stringify([comparison.base, fingerprint, pathsOf(excluded)]));
 }
 
 /** The recorded result, if it is for the present command and content. */

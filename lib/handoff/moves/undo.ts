@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync } from 'node:fs';
 import path from 'node:path';
 import { UserError } from '../../base/errors.ts';
-import { relativeTo, withSlashes } from '../../base/paths.ts';
+import { pathsOf, relativeTo, withSlashes } from '../../base/paths.ts';
 import { counted, lines, someOf } from '../../base/text.ts';
 import { quoted } from '../../cli/output.ts';
 import { askGit } from '../../git/git.ts';
@@ -24,7 +24,7 @@ function reversals(vault: Vault, { steps, snapshot }: Ledger, spec: string | und
   const files = new Map<string, Reversal>();
   const latest = new Map(steps.flatMap((step) => step.edits.map((edit) => [edit.path, edit.after] as const)));
   const built = new Set(
-    steps.filter(({ by }) => by === 'builder' || by === 'hand').flatMap(({ edits }) => edits.map((edit) => edit.path)),
+    steps.filter(({ by }) => by === 'builder' || by === 'hand').flatMap(({ edits }) => pathsOf(edits)),
   );
   for (const { by, edits } of steps.toReversed()) {
     for (const { path: file, before, after } of edits) {

@@ -1,6 +1,6 @@
 import * as v from 'valibot';
-import { parseDocument, toJson } from '../../base/documents.ts';
 import { messageOf } from '../../base/errors.ts';
+import { parseDocument, toJson } from '../../base/files.ts';
 import { type Entry, STAGES, type Stage, signalFile } from './files.ts';
 import { flawOf, listOf, TasksSchema } from './tasks.ts';
 

@@ -7,8 +7,8 @@ import type { Step } from '../protocol/next-step.ts';
 import type { FeatureState } from '../protocol/state.ts';
 import { describeCheck, describeHook } from '../protocol/stop.ts';
 import { describeTask, keyOf } from '../protocol/tasks.ts';
-import { cacheVariables, writeAccess } from './access.ts';
 import type { Setting } from './context.ts';
+import { cacheVariables, writeAccess } from './context.ts';
 import type { Seat } from './seats.ts';
 
 const CLOSING =

@@ -5,8 +5,8 @@ import { type CheckRunner, checkCommand, currentResult, executeCheck, runCheck }
 import type { Feature } from '../protocol/feature.ts';
 import { describeCheck, type Stop } from '../protocol/stop.ts';
 import { guarded } from '../store/guard.ts';
-import { cacheVariables, writeAccess } from './access.ts';
 import type { Run } from './context.ts';
+import { cacheVariables, writeAccess } from './context.ts';
 import { addToRecord, announce, spending } from './record.ts';
 
 /** The user's check, confined like the builder but with the network. */

@@ -1,5 +1,5 @@
 import { UserError } from '../../base/errors.ts';
-import { storePath } from '../../base/paths.ts';
+import { pathsOf, storePath } from '../../base/paths.ts';
 import type { Report } from '../../cli/output.ts';
 import { requireValid } from '../moves/advice.ts';
 import { checkCommand, currentResult } from '../moves/check.ts';
@@ -9,9 +9,9 @@ import type { FeatureState } from '../protocol/state.ts';
 import type { Stop } from '../protocol/stop.ts';
 import { checkpoint } from '../store/checkpoints.ts';
 import { workOf } from '../store/work.ts';
-import { writeAccess } from './access.ts';
 import { builderSeat } from './builder-seat.ts';
 import type { Run, Setting } from './context.ts';
+import { writeAccess } from './context.ts';
 import { plannerSeat, reviewerSeat, type Seat } from './seats.ts';
 import { takeStep } from './steps.ts';
 
@@ -31,8 +31,7 @@ const factsOf = (state: FeatureState, lastStep: Facts['lastStep']): Facts => ({
 
 /** From here on, what the build did not write is the user's. What a pass covers stays in. */
 function takeOver({ session }: Run): void {
-  const passed =
-    session.state.phase === 'review-passed' ? workOf(session.state).changes.map((change) => change.path) : [];
+  const passed = session.state.phase === 'review-passed' ? pathsOf(workOf(session.state).changes) : [];
   if (!checkpoint(session))
     throw new UserError(
       `The checkpoints that protect the user's work cannot be written to ${storePath()}. Run this outside any sandbox.`,

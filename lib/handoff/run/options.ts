@@ -16,26 +16,21 @@ import {
 } from '../../cli/options.ts';
 import { MILESTONES } from '../protocol/phases.ts';
 
-export const DEFAULT_CAP = 3;
-
-/** A manual command has to end within the host's ten minutes. */
-export const DEFAULT_CHECK_SECONDS = 540;
-
 export const handoffDir = optional('--handoff-dir <dir>', 'The handoff folder (default: found from here)', filePath);
 
+/** A manual command has to end within the host's ten minutes. */
 export const checkTimeout = defaulted(
   '--check-timeout <seconds>',
   'Stop the check after this long; 0 for no limit',
   seconds,
-  String(DEFAULT_CHECK_SECONDS),
+  '540',
 );
 
 export const file = (what: string) => required('--file <file>', `${what}; - for stdin`, inputFile);
 
 export const leaveOut = flag('--leave-out', 'Go on without the files that the change seems to need');
 
-const cap = (name: string, what: string) =>
-  defaulted(`--max-${name} <n>`, `Stop after this many ${what}`, count, String(DEFAULT_CAP));
+const cap = (name: string, what: string) => defaulted(`--max-${name} <n>`, `Stop after this many ${what}`, count, '3');
 
 export const runOptions = {
   request: optional('[request]', 'The feature to build; without it, the run goes on', text),

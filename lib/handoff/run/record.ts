@@ -1,12 +1,18 @@
 import { appendFileSync } from 'node:fs';
+import * as v from 'valibot';
 import { describeUsage, totalUsage, type Usage } from '../../agents/usage.ts';
 import { contained, inline } from '../../base/markdown.ts';
-import { clip, counted, duration, paragraphs } from '../../base/text.ts';
-import { isTerminal, tell } from '../../cli/output.ts';
+import { clip, counted, duration, lines, oneLine, paragraphs } from '../../base/text.ts';
+import { isTerminal, MAX_OUTPUT, type Report, tell } from '../../cli/output.ts';
+import { briefText } from '../moves/brief.ts';
 import type { Feature } from '../protocol/feature.ts';
 import { RECORD } from '../protocol/files.ts';
-import { inFolder } from '../store/location.ts';
+import { PHASES } from '../protocol/phases.ts';
+import { signalAt } from '../protocol/state.ts';
+import { isFailure, type Stop } from '../protocol/stop.ts';
+import { commandLine, inFolder } from '../store/location.ts';
 import type { Run } from './context.ts';
+import { type RunOptions, runOptions } from './options.ts';
 
 /** An agent that reads our stderr pays for each line. */
 const MAX_ANNOUNCEMENTS = 40;
@@ -48,3 +54,60 @@ export const describeSpending = ({ spent }: Feature) =>
       ? `Check: ${counted(turns, 'run')} · ${duration(seconds)}`
       : `${activity}: ${counted(turns, 'turn')} · ${duration(seconds)} · ${describeUsage(usage)}`,
   );
+
+const MAX_WARNINGS = 20;
+
+/** The options that shape a run, for the command that goes on with it. A cap that the stop raises is left to the stop. */
+function carriedOptions(options: RunOptions, { reason, goOn = ['run'] }: Stop): string[] {
+  const names = ['as', 'checkTimeout', 'codexModel', 'codexEffort', 'claudeModel', 'claudeEffort', 'codexBin'] as const;
+  const carried = [
+    ...names,
+    'maxReviews',
+    'maxChecks',
+    'maxSpecIssues',
+    ...(reason === 'until' ? [] : ['until']),
+  ].flatMap((key) => {
+    const [{ syntax, schema }, value] = [runOptions[key as 'as'], options[key as 'as']];
+    const [name = ''] = syntax.split(' ');
+    return value === v.parse(schema, undefined) || goOn.includes(name) ? [] : [name, String(value)];
+  });
+  return goOn[0] === 'run' ? [...carried, '--detach'] : [];
+}
+
+export function runReport({ session: { state }, options, warnings: all }: Run, stop: Stop): Report {
+  const { phase, location, feature } = state;
+  const goOn = stop.goOn ?? ['run'];
+  const command =
+    stop.reason === 'done' || stop.reason === 'your-turn'
+      ? null
+      : commandLine(location, ...goOn, ...carriedOptions(options, stop));
+  const { commit_hash = null, commit_message = '' } =
+    phase === 'done' ? (signalAt(state, 'committed')?.fields ?? {}) : {};
+  const warnings = [...all];
+  const head = lines(
+    stop.message,
+    commit_hash !== null &&
+      `${String(commit_hash).slice(0, 12)} ${oneLine(String(commit_message).split('\n')[0] ?? '')}`,
+    ...warnings.slice(0, MAX_WARNINGS).map((warning) => `Warning: ${oneLine(warning)}`),
+    warnings.length > MAX_WARNINGS && `${warnings.length - MAX_WARNINGS} more warnings are in the record.`,
+    ...describeSpending(feature),
+    `Record: ${inFolder(location, RECORD)}`,
+  );
+  // Progress on stderr takes up to 5,000 characters of what the host shows.
+  const brief = stop.reason === 'your-turn' ? briefText(state, MAX_OUTPUT - 5000 - head.length) : null;
+  return {
+    text: paragraphs(head, brief, command && `Next (phase ${phase}): ${command}`),
+    failure: isFailure(stop) ? stop.message.split('\n')[0] : undefined,
+    data: {
+      phase,
+      actor: PHASES[phase].actor,
+      stopped: stop.reason,
+      message: stop.message,
+      next: command,
+      commit_hash,
+      spent: feature.spent,
+      warnings,
+      brief,
+    },
+  };
+}

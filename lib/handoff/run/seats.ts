@@ -12,8 +12,8 @@ import type { FeatureState } from '../protocol/state.ts';
 import { scratchFile } from '../store/location.ts';
 import { readDocument, specFiles, specPath } from '../store/spec.ts';
 import { workOf } from '../store/work.ts';
-import { readAccess } from './access.ts';
 import type { Setting } from './context.ts';
+import { readAccess } from './context.ts';
 import type { Activity } from './record.ts';
 
 /** About 60,000 tokens. The reviewer reads the rest of a larger change from a file. */

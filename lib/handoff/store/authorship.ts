@@ -1,4 +1,4 @@
-import { isUnderAny } from '../../base/paths.ts';
+import { isUnderAny, pathsOf } from '../../base/paths.ts';
 import type { Edit } from '../../git/snapshot.ts';
 import { isAbsentEntry } from '../../git/status.ts';
 import { ABSENT } from '../../git/versions.ts';
@@ -22,13 +22,12 @@ function afterCheck(feature: Feature, { held, snapshot }: Ledger, edits: Edit[],
     built.has(path)
       ? TEST_REPORT.test(path) && !isSourceName(path)
       : before === ABSENT || feature.driven || Object.hasOwn(feature.origin?.earlier ?? {}, path);
-  const paths = (list: Edit[]) => list.map((edit) => edit.path);
   return {
     generated: union(
       feature.generated,
-      paths(visible.filter((edit) => !isTracked(edit) && edit.after !== ABSENT && isOutput(edit))),
+      pathsOf(visible.filter((edit) => !isTracked(edit) && edit.after !== ABSENT && isOutput(edit))),
     ),
-    built: union(feature.built, paths(visible.filter((edit) => isTracked(edit) && !held.has(edit.path)))),
+    built: union(feature.built, pathsOf(visible.filter((edit) => isTracked(edit) && !held.has(edit.path)))),
   };
 }
 
@@ -53,18 +52,14 @@ export function attributed(
   if (by === 'check') return afterCheck(feature, ledger, edits, named);
   if (by === 'hook') return {};
   const ignored = new Set(feature.ignored);
-  const written = edits
-    .map((edit) => edit.path)
-    .filter((path) => !(ledger.held.has(path) && isUnderAny(ignored, path)));
+  const written = pathsOf(edits).filter((path) => !(ledger.held.has(path) && isUnderAny(ignored, path)));
   return { built: union(feature.built, written) };
 }
 
 /** What the build has written where git does not look, and the check has not. */
 export function unseenWrites(ledger: Ledger): Feature['unseen'] {
   const writtenBy = (...authors: Author[]) =>
-    new Set(
-      ledger.steps.filter(({ by }) => authors.includes(by)).flatMap(({ edits }) => edits.map((edit) => edit.path)),
-    );
+    new Set(ledger.steps.filter(({ by }) => authors.includes(by)).flatMap(({ edits }) => pathsOf(edits)));
   const [built, checked, originals] = [writtenBy('builder', 'hand'), writtenBy('check'), originalsOf(ledger)];
   const unseen = [...built].flatMap((path) => {
     const file = ledger.snapshot.files.get(path);

@@ -1,7 +1,7 @@
 import { attempt, succeeds, UserError } from '../../base/errors.ts';
 import { statOf } from '../../base/files.ts';
 import { readEnd } from '../../base/line-reader.ts';
-import { repositoryRoot } from '../../base/paths.ts';
+import { pathsOf, repositoryRoot } from '../../base/paths.ts';
 import { writeWhole } from '../../base/write.ts';
 import { type Edit, editsBetween, passedOver, type Snapshot, takeSnapshot } from '../../git/snapshot.ts';
 import { isAbsentEntry } from '../../git/status.ts';
@@ -105,7 +105,7 @@ function begin(session: Session) {
   for (const edit of edits) held.delete(edit.path);
   const id = `${new Date().toISOString().slice(0, 10)}-${Math.random().toString(36).slice(2, 8)}`;
   const ledger: Ledger = { version: 1, id, snapshot, held, steps: [{ by: 'hand', edits }] };
-  const built = [...state.feature.built, ...changes.map((change) => change.path)];
+  const built = [...state.feature.built, ...pathsOf(changes)];
   const feature = { ...state.feature, checkpoints: id, built, by_hand: undefined };
   return { ledger, feature: { ...feature, ...attributed(feature, ledger, 'user', [], namedFiles(state)) } };
 }

@@ -1,10 +1,10 @@
 import { existsSync, mkdirSync, renameSync } from 'node:fs';
 import * as v from 'valibot';
-import { parseDocument } from '../../base/documents.ts';
 import { attempt, messageOf } from '../../base/errors.ts';
-import { entriesOf, readText, statOf } from '../../base/files.ts';
+import { entriesOf, parseDocument, readText, statOf } from '../../base/files.ts';
 import { remove, writeWhole } from '../../base/write.ts';
 import { type Entry, JOURNAL, type Location, OWN_FILES, RECORD } from '../protocol/files.ts';
+import { type FeatureState, stateOf } from '../protocol/state.ts';
 import { inFolder } from './location.ts';
 
 const ownName = v.picklist([...OWN_FILES, RECORD]);
@@ -76,4 +76,10 @@ export function carryOut(location: Location, journal: Journal): void {
 export function finishJournal(location: Location): void {
   const journal = parseJournal(readEntry(location, JOURNAL));
   if (journal) carryOut(location, journal);
+}
+
+/** The state, for a command that changes nothing. Git's code is loaded only for a pass, which keeps `status` quick. */
+export async function lookAt(location: Location): Promise<FeatureState> {
+  const state = stateOf(location, readFolder(location), {});
+  return state.phase === 'review-passed' ? (await import('./pass.ts')).withPassChecked(state) : state;
 }

@@ -4,17 +4,61 @@ import * as v from 'valibot';
 import { digest } from '../../base/digest.ts';
 import { attempt, succeeds, UserError } from '../../base/errors.ts';
 import { entriesOf, readRecord } from '../../base/files.ts';
-import { relativeTo, storePath } from '../../base/paths.ts';
+import { realPath, relativeTo, storePath, upwardsFrom } from '../../base/paths.ts';
 import { someOf } from '../../base/text.ts';
 import { remove, writeWhole } from '../../base/write.ts';
 import { differences } from '../../git/changes.ts';
+import { gitPath } from '../../git/git.ts';
 import type { Access } from '../../safety/access.ts';
 import { readOnlyPaths } from '../../safety/profile.ts';
 import { EVENTS, type Location, OWN_FILES } from '../protocol/files.ts';
 import type { FeatureState } from '../protocol/state.ts';
 import { archiveFile, nextArchive } from './folder.ts';
 import { inFolder, scratchFile } from './location.ts';
-import { protectedPaths } from './protected-paths.ts';
+import { isCode, isDocumentName, namedFiles, specFiles, specPath } from './spec.ts';
+
+// Codex, and the code that it writes, must not change what judges it, or what later runs outside the sandbox.
+const PROTECTED = [
+  '.claude',
+  '.codex',
+  '.agents',
+  '.husky',
+  '.mcp.json',
+  'CLAUDE.md',
+  'CLAUDE.local.md',
+  'AGENTS.md',
+  'AGENTS.override.md',
+];
+const PROTECTED_IF_PRESENT = ['.githooks', '.pre-commit-config.yaml', 'lefthook.yml'];
+
+/** Some projects keep their tests in specs/. Only its documents are protected, by the largest folders that hold nothing else. */
+function specDocuments(state: FeatureState): string[] {
+  const planned = [...namedFiles(state)].filter((file) => file.startsWith('specs/') && /\.\w+$/.test(file));
+  const files = [...specFiles(state.location.project), ...planned];
+  const open = new Set(
+    files.filter((file) => isCode(file) || file.endsWith('.feature')).flatMap((file) => [...upwardsFrom(file)]),
+  );
+  if (!open.has('specs')) return ['specs'];
+  const documents = files.filter(isDocumentName);
+  const mixed = new Set(files.filter((file) => !isDocumentName(file)).flatMap((file) => [...upwardsFrom(file)]));
+  return documents
+    .filter((file) => existsSync(path.join(state.location.project, file)))
+    .map((file) => [...upwardsFrom(file)].findLast((each) => !mixed.has(each)) ?? file);
+}
+
+export function protectedPaths(state: FeatureState): string[] {
+  const { project, folder } = state.location;
+  const spec = specPath(state);
+  const inProject = (name: string) => path.join(project, name);
+  const paths = [
+    ...[...PROTECTED, ...specDocuments(state), ...(spec ? [spec] : [])].map(inProject),
+    ...PROTECTED_IF_PRESENT.map(inProject).filter((file) => existsSync(file)),
+    folder,
+    gitPath(project, 'hooks'),
+    gitPath(project, 'config'),
+  ];
+  return [...new Set([...paths, ...paths.map(realPath)])];
+}
 
 // The sandbox keeps the protected paths read-only where it can. Comparing them around each turn works everywhere.
 

@@ -1,3 +1,4 @@
+import { pathsOf } from '../../base/paths.ts';
 import { someOf } from '../../base/text.ts';
 import { git } from '../../git/git.ts';
 import { type Edit, editsBetween, type Snapshot } from '../../git/snapshot.ts';
@@ -63,11 +64,7 @@ export function rescue(vault: Vault, ledger: Ledger, now: Snapshot, { by, alsoGu
     .filter(([file, entry]) => now.files.get(file)?.entries?.[1] !== entry && now.head === snapshot.head)
     .map(([file, entry]) => ({ path: file, before: inGit(entry) }));
 
-  const names = (list: { path: string }[]) =>
-    someOf(
-      list.map((edit) => edit.path),
-      30,
-    );
+  const names = (list: { path: string }[]) => someOf(pathsOf(list), 30);
   function keep(list: Omit<Edit, 'after'>[], label: string): string {
     const folder = keptFolder(ledger, `${label}-${ledger.steps.length + 1}`);
     for (const edit of list) writeVersion(vault, edit.path, edit.before, folder);

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { toJson } from '../../base/documents.ts';
+import { toJson } from '../../base/files.ts';
 import { once } from '../../base/once.ts';
 import { repositoryRoot } from '../../base/paths.ts';
 import { makeIgnoredFolder, writeWhole } from '../../base/write.ts';

@@ -2,7 +2,7 @@ import path from 'node:path';
 import { digest } from '../../base/digest.ts';
 import { attempt } from '../../base/errors.ts';
 import { readText } from '../../base/files.ts';
-import { isUnderAny, leavesFolder } from '../../base/paths.ts';
+import { isUnderAny, leavesFolder, pathsOf } from '../../base/paths.ts';
 import { someOf } from '../../base/text.ts';
 import { type Change, type Comparison, contentsOf } from '../../git/changes.ts';
 import { type Scan, secrecyTest } from '../../safety/secret-scan.ts';
@@ -96,7 +96,7 @@ function measure(state: FeatureState): Work {
     changes,
     leftOut,
     excluded: all.filter((change) => reasons.get(change.path)),
-    mixed: changes.map((change) => change.path).filter(isMixed),
+    mixed: pathsOf(changes).filter(isMixed),
     contents,
     fingerprint: digest(JSON.stringify(contents)),
   };

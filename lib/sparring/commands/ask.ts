@@ -23,7 +23,7 @@ async function hold(discussion: Discussion, prepared: PreparedRound, lock: Lock,
   return roundReport(discussion, await holdRound(discussion, prepared, lock, options), prepared.record);
 }
 
-export async function ask(options: AskOptions): Promise<Report> {
+export async function askHere(options: AskOptions): Promise<Report> {
   const { topic, log, messageFile, positionFile } = options;
   if (positionFile && realPath(positionFile) === realPath(messageFile)) {
     throw new UserError('--position-file is the message itself. Put the question and your own view in separate files.');

@@ -27,19 +27,8 @@ async function statusOf(log: string): Promise<Report> {
   const files = layoutOf(log);
   const running = await isRunning(files);
   const { state } = readDiscussion(files);
-  const {
-    topic,
-    project,
-    model,
-    effort,
-    reply_language,
-    use_user_config,
-    thread_id,
-    max_rounds,
-    pending,
-    points,
-    rounds,
-  } = state;
+  const { topic, project, model, effort, reply_language, use_user_config, thread_id, max_rounds } = state;
+  const { pending, points, rounds } = state;
   const completed = answered(state).length;
   const text = lines(
     `Topic: ${oneLine(topic, 300)}`,
@@ -84,13 +73,7 @@ async function summaryOf(log: string) {
   }
 }
 
-export async function status({
-  log,
-  project,
-}: {
-  log: string | undefined;
-  project: string | undefined;
-}): Promise<Report> {
+export async function status({ log, project }: Record<'log' | 'project', string | undefined>): Promise<Report> {
   if (log) return statusOf(log);
   const folder = realPath(project ?? process.cwd());
   const discussions = await Promise.all(logsOf(folder).map(summaryOf));

@@ -3,13 +3,12 @@ import { codexAgent } from '../../agents/agents.ts';
 import { requirePromptFits } from '../../agents/turn.ts';
 import { UserError } from '../../base/errors.ts';
 import { STDIN } from '../../base/files.ts';
-import { realPath } from '../../base/paths.ts';
+import { pathsOf, realPath } from '../../base/paths.ts';
 import { paragraphs, someOf } from '../../base/text.ts';
 import { ownCommand } from '../../cli/output.ts';
 import { findCodex } from '../../process/codex-program.ts';
-import { buildAccess } from '../../safety/access.ts';
+import { buildAccess, UNPROVEN } from '../../safety/access.ts';
 import { canHideFiles } from '../../safety/sandbox.ts';
-import { UNPROVEN } from '../../safety/secret-gate.ts';
 import { hiddenFile, hiddenMatches, type Scan, scanSecrets } from '../../safety/secret-scan.ts';
 import { isOutOfRounds } from '../debate/next.ts';
 import { afterClaude } from '../debate/points.ts';
@@ -56,11 +55,7 @@ function applySettings(state: State, options: AskOptions): void {
 /** What the user is told once: which files are hidden, and what is not enforced. */
 function notices(state: State, scan: Scan, canHide: boolean, options: AskOptions): string[] {
   const named = new Set(state.hidden_named);
-  const fresh = canHide
-    ? hiddenMatches(scan)
-        .map((match) => match.path)
-        .filter((file) => !named.has(file))
-    : [];
+  const fresh = canHide ? pathsOf(hiddenMatches(scan)).filter((file) => !named.has(file)) : [];
   state.hidden_named = [...named, ...fresh];
   return [
     fresh.length > 0 && `Hidden from Codex: ${someOf(fresh)}.`,

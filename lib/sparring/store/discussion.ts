@@ -1,8 +1,7 @@
 import { existsSync } from 'node:fs';
 import path from 'node:path';
-import { toJson } from '../../base/documents.ts';
 import { UserError } from '../../base/errors.ts';
-import { readJson } from '../../base/files.ts';
+import { readJson, toJson } from '../../base/files.ts';
 import { isWithin, realPath } from '../../base/paths.ts';
 import { writeWhole } from '../../base/write.ts';
 import { ownCommand } from '../../cli/output.ts';

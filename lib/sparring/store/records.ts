@@ -1,7 +1,6 @@
 import { existsSync } from 'node:fs';
 import * as v from 'valibot';
-import { parseDocument, toJson } from '../../base/documents.ts';
-import { readText } from '../../base/files.ts';
+import { parseDocument, readText, toJson } from '../../base/files.ts';
 import { writeWhole } from '../../base/write.ts';
 import { CitationSchema } from '../evidence/citations.ts';
 import type { Discussion } from './discussion.ts';

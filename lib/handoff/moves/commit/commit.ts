@@ -16,8 +16,7 @@ import { executeCheck, requirePassingCheck } from '../check.ts';
 import { verify } from './completeness.ts';
 import { finishCommit, landedCommit, recordCommit, rewrittenSoFar, updateIndex } from './finish.ts';
 import { HookFailure, hookRunner, runGit } from './hooks.ts';
-import { defaultMessage } from './message.ts';
-import { commitTree, keepReviewed, requireCommittable, stageReviewed } from './tree.ts';
+import { commitTree, defaultMessage, keepReviewed, requireCommittable, stageReviewed } from './tree.ts';
 
 export function committedOutcome({ state }: Session, lead: string, warnings: (string | false)[] = []): Outcome {
   const { commit_hash, commit_message, rewritten_by_hooks: rewritten } = signalAt(state, 'committed')?.fields ?? {};

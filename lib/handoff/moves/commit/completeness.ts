@@ -2,7 +2,7 @@ import { existsSync, mkdtempSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { digest } from '../../../base/digest.ts';
-import { realPath, relativeTo } from '../../../base/paths.ts';
+import { pathsOf, realPath, relativeTo } from '../../../base/paths.ts';
 import { frame, lines, someOf } from '../../../base/text.ts';
 import { remove } from '../../../base/write.ts';
 import { patchOf } from '../../../git/changes.ts';
@@ -35,7 +35,7 @@ function evidentNeeds(state: FeatureState, work: Work, candidates: string[]): st
   const { comparison, leftOut, changes, excluded } = work;
   const named = namedFiles(state);
   const stems = new Set(
-    [...nulSeparated(git(comparison.project, ['ls-files', '-z'])), ...changes.map((change) => change.path)].map(stemOf),
+    [...nulSeparated(git(comparison.project, ['ls-files', '-z'])), ...pathsOf(changes)].map(stemOf),
   );
   const isBuildsOwn = (file: string) => Object.hasOwn(state.feature.unseen, file) && !file.endsWith('.log');
   // An ignored file is taken for compiler output if a source file has its name.

@@ -1,8 +1,9 @@
 import { writeFileSync } from 'node:fs';
 import path from 'node:path';
-import { messageOf, succeeds, UserError } from '../../../base/errors.ts';
+import { attempt, messageOf, succeeds, UserError } from '../../../base/errors.ts';
 import { readIfThere } from '../../../base/files.ts';
-import { someOf } from '../../../base/text.ts';
+import { pathsOf } from '../../../base/paths.ts';
+import { oneLine, paragraphs, someOf } from '../../../base/text.ts';
 import { remove } from '../../../base/write.ts';
 import {
   type Comparison,
@@ -16,8 +17,11 @@ import {
 import { askGit, git, gitPath } from '../../../git/git.ts';
 import { requireNoOperation } from '../../../git/history.ts';
 import type { Location } from '../../protocol/files.ts';
+import type { FeatureState } from '../../protocol/state.ts';
+import { readDocument, specPath } from '../../store/spec.ts';
 import { isInProject } from '../../store/tree.ts';
 import type { Work } from '../../store/work.ts';
+import { builtFiles, workOf } from '../../store/work.ts';
 
 // The commit is made with git's plumbing, from a private index. So whatever else the user has staged stays out, and we
 // get to look at the tree between the hooks and the commit.
@@ -86,7 +90,7 @@ export function keepReviewed(reviewed: Record<string, string>, head: Comparison,
       `A git hook took ${someOf(dropped.length > 0 ? dropped : absent)} out of the commit, so nothing is committed. Correct the hook, then run "commit" again.`,
       2,
     );
-  return { paths: Object.keys(kept), added: added.map((change) => change.path) };
+  return { paths: Object.keys(kept), added: pathsOf(added) };
 }
 
 /** Makes the commit object, which no branch has yet. */
@@ -104,4 +108,30 @@ export function commitTree({ root, base }: Comparison, message: string, env: Ind
       2,
     );
   }
+}
+
+const MAX_LISTED_TASKS = 50;
+
+export function defaultMessage(state: FeatureState): string {
+  const { plan } = state;
+  const spec = specPath(state);
+  const heading =
+    spec &&
+    attempt(() => readDocument(workOf(state).scan, spec).match(/^# +(?:(?:spec|feature)\s*[:：]\s*)?(.+)/im)?.[1]);
+  const title = oneLine(
+    (heading && !/^spec(ification)?$/i.test(heading) ? heading : plan?.feature) ||
+      `chore: update ${someOf(builtFiles(state), 2)}`,
+  );
+  const type = /^(fix|bug)|^修复/i.test(title) ? 'fix' : 'feat';
+  const summary = title.replace(/^fix /i, '').replace(/^[A-Z](?=[a-z])/, (letter) => letter.toLowerCase());
+  const subject = /^[a-z]+(\(.*\))?!?: /.test(title) ? title : `${type}: ${summary}`;
+  const done = (plan?.tasks ?? [])
+    .filter((task) => task.status === 'completed')
+    .map((task) => `- ${oneLine(task.desc, 98)}`);
+  const more = done.length > MAX_LISTED_TASKS ? [`- and ${done.length - MAX_LISTED_TASKS} more`] : [];
+  return paragraphs(
+    oneLine(subject, 72),
+    [...done.slice(0, MAX_LISTED_TASKS), ...more].join('\n'),
+    spec && `Spec: ${spec}`,
+  );
 }

@@ -2,7 +2,7 @@ import { copyFileSync, cpSync, mkdirSync, readlinkSync, symlinkSync } from 'node
 import path from 'node:path';
 import { attempt } from '../../../base/errors.ts';
 import { entriesOf, isFolder, linkStatOf } from '../../../base/files.ts';
-import { isUnderAny, isWithin, leavesFolder, relativeTo } from '../../../base/paths.ts';
+import { isUnderAny, isWithin, leavesFolder, pathsOf, rebased, relativeTo } from '../../../base/paths.ts';
 import { isInstalledFolder, isRegeneratedFolder } from '../../../base/regenerated.ts';
 import { remove } from '../../../base/write.ts';
 import { stage } from '../../../git/changes.ts';
@@ -57,9 +57,9 @@ export function makeTrialTree(trial: string, location: Location, work: Work, led
 
   const isSecret = secrecyTest(work.scan);
   const tooLarge = new Set(ledger?.snapshot.unsaved);
-  const secrets = [...work.leftOut.keys()].filter(isSecret).map((file) => relativeTo(root, path.join(project, file)));
+  const secrets = [...work.leftOut.keys()].filter(isSecret).map((file) => rebased(file, project, root));
   const installed = [...work.leftOut].flatMap(([file, reason]) =>
-    reason === 'installed' ? relativeTo(root, path.join(project, file)) : [],
+    reason === 'installed' ? rebased(file, project, root) : [],
   );
   function bring(name: string): void {
     const [from, to] = [path.join(root, name), path.join(trial, name)];
@@ -83,9 +83,5 @@ export function makeTrialTree(trial: string, location: Location, work: Work, led
     if ((reason === 'ignored' || reason === 'nested') && !isSecret(file))
       writeVersion(scopeOf(location), file, original, inTrial);
   }
-  copyInto(
-    trial,
-    work,
-    work.changes.map((change) => change.path),
-  );
+  copyInto(trial, work, pathsOf(work.changes));
 }

@@ -1,5 +1,5 @@
 import * as v from 'valibot';
-import { parseDocument } from '../../../base/documents.ts';
+import { parseDocument } from '../../../base/files.ts';
 import { unfenced } from '../../../base/markdown-blocks.ts';
 import { lines, printable } from '../../../base/text.ts';
 import type { Finding } from './findings.ts';

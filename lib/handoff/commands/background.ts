@@ -8,8 +8,9 @@ import { cancelHolder } from '../../process/lock.ts';
 import { isLocked } from '../../process/lock-holder.ts';
 import { waitUntil } from '../../process/processes.ts';
 import { type Location, RECORD, RESULT } from '../protocol/files.ts';
+import type { RunOptions } from '../run/options.ts';
+import { lookAt } from '../store/folder.ts';
 import { commandLine, findLocation, inFolder, type LocationOptions, lockFile, scratchFile } from '../store/location.ts';
-import { lookAt } from '../store/look.ts';
 
 const ReportSchema = v.object({
   text: v.string(),
@@ -28,7 +29,9 @@ async function stillRunning(location: Location): Promise<Report> {
   };
 }
 
-export async function runInBackground(options: WaitOptions): Promise<Report | undefined> {
+/** A command that only waits for its detached twin need not load the run's code. */
+export async function run(options: RunOptions): Promise<Report | undefined> {
+  if (!options.detach || options.dryRun) return (await import('./run.ts')).runHere(options);
   const location = findLocation(options);
   return (await runDetached(lockFile(location), options.maxWait)) ? undefined : stillRunning(location);
 }

@@ -6,7 +6,10 @@ import type { AskOptions } from '../round/options.ts';
 import { readDiscussion } from '../store/discussion.ts';
 import { freeLogPath, type Layout, layoutOf } from '../store/layout.ts';
 
-export async function askDetached({ log, topic, project, maxWait }: AskOptions): Promise<Report | undefined> {
+/** A command that only waits for its detached twin need not load the round's code. */
+export async function ask(options: AskOptions): Promise<Report | undefined> {
+  const { log, topic, project, maxWait, detach, dryRun } = options;
+  if (!detach || dryRun) return (await import('./ask.ts')).askHere(options);
   // The name of a new log is fixed here, so that this process knows what to tell the caller to wait for.
   const newLog = !log && topic ? freeLogPath(realPath(project ?? process.cwd()), topic) : undefined;
   const files = layoutOf(log ?? newLog ?? '');
