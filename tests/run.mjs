@@ -21,11 +21,17 @@ function loopbackOnly() {
 }
 
 // Node 20 expands no glob, and neither does the shell on Windows.
-const allTests = readdirSync('tests')
-  .filter((name) => name.endsWith('.test.ts'))
-  .map((name) => `tests/${name}`);
-const files = rest.some((word) => !word.startsWith('-')) ? [] : allTests;
-const target = job === 'test' ? ['--test', '--test-concurrency=2', ...rest, ...files] : [`tests/${job}.ts`, ...rest];
+function testsIn(folder) {
+  return readdirSync(folder, { withFileTypes: true }).flatMap((entry) => {
+    const name = `${folder}/${entry.name}`;
+    if (entry.isDirectory()) return entry.name === 'node_modules' ? [] : testsIn(name);
+    return name.endsWith('.test.ts') ? [name] : [];
+  });
+}
+
+const files = rest.some((word) => !word.startsWith('-')) ? [] : testsIn('tests');
+const target =
+  job === 'test' ? ['--test', '--test-concurrency=2', ...rest, ...files] : [`tests/${job}/main.ts`, ...rest];
 
 await import('../build.mjs');
 installTools();

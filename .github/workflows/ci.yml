@@ -35,4 +35,4 @@ jobs:
       # The other tests script Linux commands for the model, and look for leftover processes in /proc.
       - name: The tests that hold on every platform
         if: runner.os != 'Linux'
-        run: node --import tsx --test tests/portable.test.ts
+        run: node --import tsx --test tests/hosts/portable.test.ts

@@ -1,10 +1,10 @@
 import { say } from '../support/codex-model.ts';
-import { answerAnything, crewWorld } from '../support/crew.ts';
+import { answerAnything, runWorld } from '../support/turns.ts';
 import { launch, realCodex } from '../support/world.ts';
 import { owner, ratio, table } from './measure.ts';
 
 export async function bytes() {
-  const w = await crewWorld(owner);
+  const w = await runWorld(owner);
   w.write('~/.codex/config.toml', `openai_base_url = "${w.codex.url}"\n[analytics]\nenabled = false\n`);
   w.env.CODEX_API_KEY = 'dummy';
   await launch(process.execPath, [realCodex, 'exec', '--json', '--sandbox', 'read-only', '-'], {

@@ -14,9 +14,9 @@ import {
   setAge,
   signalOf,
   steps,
-} from './support/feature.ts';
-import { seeded } from './support/random.ts';
-import { contentsOf, expect, launch, realCodex, scriptOf, world } from './support/world.ts';
+} from '../support/feature.ts';
+import { seeded } from '../support/random.ts';
+import { contentsOf, expect, launch, realCodex, scriptOf, world } from '../support/world.ts';
 
 const manual = (t, options = {}) => world(t, { fake: true, ...options });
 

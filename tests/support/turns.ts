@@ -20,7 +20,7 @@ export const verdict = (word, ...findings) => [structured({ verdict: word, findi
 
 export const finding = (severity, desc, id = undefined) => ({ severity, desc, id });
 
-export const crewWorld = (t, options = {}) => world(t, { claude: true, ...options });
+export const runWorld = (t, options = {}) => world(t, { claude: true, ...options });
 
 /** The prompts of Codex's turns, without the requests that only carry a command's output. */
 export const builderPrompts = (w) =>

@@ -4,11 +4,11 @@ import fs from 'node:fs';
 import { createRequire } from 'node:module';
 import path from 'node:path';
 import { test } from 'node:test';
-import { text, use } from './support/claude-model.ts';
-import { say } from './support/codex-model.ts';
-import { BUILD } from './support/crew.ts';
-import { committedFiles, PLAN } from './support/feature.ts';
-import { checkout, expect, launch, realClaude, realCodex, SKILLS, scriptOf, tools, world } from './support/world.ts';
+import { text, use } from '../support/claude-model.ts';
+import { say } from '../support/codex-model.ts';
+import { committedFiles, PLAN } from '../support/feature.ts';
+import { BUILD } from '../support/turns.ts';
+import { checkout, expect, launch, realClaude, realCodex, SKILLS, scriptOf, tools, world } from '../support/world.ts';
 
 const yaml = createRequire(path.join(tools, '.'))('yaml');
 

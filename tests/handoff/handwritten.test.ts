@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { test } from 'node:test';
-import { readNotes } from '../lib/handoff/protocol/review/notes.ts';
+import { readNotes } from '../../lib/handoff/protocol/review/notes.ts';
 import {
   build,
   committedFiles,
@@ -13,9 +13,9 @@ import {
   setAge,
   signalOf,
   steps,
-} from './support/feature.ts';
-import { GBK, SAVED_AS } from './support/forms.ts';
-import { contentsOf, expect, world } from './support/world.ts';
+} from '../support/feature.ts';
+import { GBK, SAVED_AS } from '../support/forms.ts';
+import { contentsOf, expect, world } from '../support/world.ts';
 
 const ticked = (status) => ({ feature: 'A', tasks: [{ id: '1', status }] });
 

@@ -4,8 +4,8 @@ import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
-import { SAVED_AS } from './support/forms.ts';
-import { expect, fakeCodex, isAlive, isWindows, until, world } from './support/world.ts';
+import { SAVED_AS } from '../support/forms.ts';
+import { expect, fakeCodex, isAlive, isWindows, until, world } from '../support/world.ts';
 
 const LOCK = 'talk/.sparring/debate.lock';
 const windowsOnly = { skip: !isWindows && 'Windows only' };

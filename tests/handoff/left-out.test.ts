@@ -1,18 +1,18 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { test } from 'node:test';
-import { referredTo } from '../lib/handoff/moves/commit/references.ts';
-import { BUILD, crewWorld, DONE, doing, goOn, planning, verdict } from './support/crew.ts';
-import { build, commitCount, committedFiles, PLAN, phaseOf, plan, steps } from './support/feature.ts';
-import { installWorkspace, WORKSPACE } from './support/workspace.ts';
-import { contentsOf, expect } from './support/world.ts';
+import { referredTo } from '../../lib/handoff/moves/commit/references.ts';
+import { build, commitCount, committedFiles, PLAN, phaseOf, plan, steps } from '../support/feature.ts';
+import { BUILD, DONE, doing, goOn, planning, runWorld, verdict } from '../support/turns.ts';
+import { installWorkspace, WORKSPACE } from '../support/workspace.ts';
+import { contentsOf, expect } from '../support/world.ts';
 
 const FEATURE_FILES = ['specs/greeting.md', 'src/app.js', 'src/greet.js'];
 const FILES = { '.gitignore': 'lib/\nconfig/database.yml\nlocal_secrets.py\n', 'src/app.js': '', 'flag.js': 'a\n' };
 
 /** A planned feature whose builder runs `script`, besides doing its tasks, and whose reviewer passes anything. */
 async function building(t, script, prepare = () => {}, options = {}) {
-  const w = await crewWorld(t, { files: FILES, ...options });
+  const w = await runWorld(t, { files: FILES, ...options });
   await prepare(w);
   await plan(w);
   w.codex?.script(...doing(`mkdir -p src; echo one > src/greet.js; ${script}`), ...BUILD.slice(2));
@@ -120,7 +120,7 @@ for (const isDriven of [true, false]) {
 }
 
 test('a spec cannot be a way to print or commit a private file', async (t) => {
-  const w = await crewWorld(t, { fake: true, files: FILES });
+  const w = await runWorld(t, { fake: true, files: FILES });
   const files = ['local_secrets.py', 'config/database.yml', 'plain.md', 'specs/linked.md', '.git/description'];
   for (const name of files) w.write(name, 'LEAK');
   fs.symlinkSync('plain.md', w.path('.env'));
@@ -138,7 +138,7 @@ test('a spec cannot be a way to print or commit a private file', async (t) => {
 });
 
 test('a build that changes nothing stops before the review, and is never committed', async (t) => {
-  const w = await crewWorld(t);
+  const w = await runWorld(t);
   w.claude.script(...planning(w));
   w.codex.fallback = DONE;
   expect(await w.handoff('run', 'Greet'), 2, /changed nothing that could be committed.*jump build/s);
@@ -149,7 +149,7 @@ test('a build that changes nothing stops before the review, and is never committ
 });
 
 test("a project's own handoff/ is left alone, and another folder serves", async (t) => {
-  const w = await crewWorld(t, { files: { 'handoff/index.js': 'x', 'handoff/.gitignore': '*.o\n', 'src/app.js': '' } });
+  const w = await runWorld(t, { files: { 'handoff/index.js': 'x', 'handoff/.gitignore': '*.o\n', 'src/app.js': '' } });
   const before = contentsOf(w.project);
   for (const command of [['init'], ['run', 'Greet'], ['jump', 'build', 'It']])
     expect(await w.handoff(...command), 1, /project's own \(index\.js\).*--handoff-dir \S+\.handoff/);
@@ -179,7 +179,7 @@ for (const [when, check] of Object.entries({
   'once there are tests': '! test -f src/greet.js || date +%N > junit.xml',
 })) {
   test(`a report that the check writes ${when}, and installed packages, are left out and named`, async (t) => {
-    const w = await crewWorld(t, { files: { 'src/app.js': '', 'go.mod': '', 'vendor/old.go': '' } });
+    const w = await runWorld(t, { files: { 'src/app.js': '', 'go.mod': '', 'vendor/old.go': '' } });
     await steps(w, ['allow', 'check', check]);
     w.claude.script(...planning(w), verdict('pass'));
     const install =

@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { playProtocol } from './support/protocol-model.ts';
-import { seeded } from './support/random.ts';
-import { world } from './support/world.ts';
+import { playProtocol } from '../support/protocol-model.ts';
+import { seeded } from '../support/random.ts';
+import { world } from '../support/world.ts';
 
 for (const seed of [1, 2]) {
   test(`random commands and kills match the model, and lose nothing (seed ${seed})`, async (t) => {

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { build, plan, reject, steps } from './support/feature.ts';
-import { expect, launch, scriptOf, world } from './support/world.ts';
+import { build, plan, reject, steps } from '../support/feature.ts';
+import { expect, launch, scriptOf, world } from '../support/world.ts';
 
 const linuxOnly = { skip: process.platform !== 'linux' && "needs util-linux's script" };
 

@@ -2,10 +2,10 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
-import { structured, use } from './support/claude-model.ts';
-import { patch, pause, say, shell, tokens } from './support/codex-model.ts';
-import { finding, verdict } from './support/crew.ts';
-import { world } from './support/world.ts';
+import { structured, use } from '../support/claude-model.ts';
+import { patch, pause, say, shell, tokens } from '../support/codex-model.ts';
+import { finding, verdict } from '../support/turns.ts';
+import { world } from '../support/world.ts';
 
 const cleanups = [];
 const owner = { after: (cleanup) => cleanups.push(cleanup) };

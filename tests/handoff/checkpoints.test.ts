@@ -2,12 +2,12 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
-import { structured } from './support/claude-model.ts';
-import { say, shell } from './support/codex-model.ts';
-import { BUILD, builderPrompts, crewWorld, DONE, doing, planning, verdict } from './support/crew.ts';
-import { build, commitCount, committedFiles, hook, PLAN, phaseOf, plan, standing, steps } from './support/feature.ts';
-import { CHECK, installWorkspace, pnpm, WORKSPACE } from './support/workspace.ts';
-import { contentsOf, expect, launch, until } from './support/world.ts';
+import { structured } from '../support/claude-model.ts';
+import { say, shell } from '../support/codex-model.ts';
+import { build, commitCount, committedFiles, hook, PLAN, phaseOf, plan, standing, steps } from '../support/feature.ts';
+import { BUILD, builderPrompts, DONE, doing, planning, runWorld, verdict } from '../support/turns.ts';
+import { CHECK, installWorkspace, pnpm, WORKSPACE } from '../support/workspace.ts';
+import { contentsOf, expect, launch, until } from '../support/world.ts';
 
 const STORE = '~/.local/state/claude-codex-skills';
 const FEATURE_FILES = ['specs/greeting.md', 'src/app.js', 'src/greet.js'];
@@ -24,7 +24,7 @@ const done = (script) => ({ shell: script, reply: 'STATUS: DONE' });
 
 /** A project with uncommitted work of every kind. With `fake`, no sandbox stands in the builder's way. */
 async function dirtyWorld(t, options = {}) {
-  const w = await crewWorld(t, { files: FILES, ...options });
+  const w = await runWorld(t, { files: FILES, ...options });
   w.git('add', w.write('staged.txt', 'only in the index\n'));
   for (const name of MINE) w.write(name, Buffer.from(`${name}\r\n\xff`, 'latin1'), { mode: 0o600 });
   w.write('README.md', FILES['README.md'].replace('1', 'mine'));
@@ -40,7 +40,7 @@ async function dirtyWorld(t, options = {}) {
 }
 
 test('a feature reaches its commit in a pnpm workspace with real hooks, a dirty tree and a hook that fails once', async (t) => {
-  const w = await crewWorld(t, { files: WORKSPACE });
+  const w = await runWorld(t, { files: WORKSPACE });
   installWorkspace(w);
   w.git('add', w.write('README.md', 'staged\n'));
   const mine = {
@@ -77,7 +77,7 @@ test('a feature reaches its commit in a pnpm workspace with real hooks, a dirty 
 });
 
 test('a message that commitlint refuses is rewritten by the builder, with no second review', async (t) => {
-  const w = await crewWorld(t, { files: WORKSPACE });
+  const w = await runWorld(t, { files: WORKSPACE });
   installWorkspace(w);
   w.write(PLAN.spec_file, '# wip: greeting\n');
   await plan(w);
@@ -91,7 +91,7 @@ test('a message that commitlint refuses is rewritten by the builder, with no sec
 });
 
 test('a hook that keeps failing stops the run, and from Claude Code it goes back to Codex too', async (t) => {
-  const w = await crewWorld(t, { fake: true });
+  const w = await runWorld(t, { fake: true });
   await plan(w);
   await build(w);
   await steps(w, ['review', 'pass']);
@@ -193,7 +193,7 @@ test('where no sandbox protects it, the run names it and asks once, before it sp
 
 test('what the user writes between turns stays theirs, until jump review takes it in', async (t) => {
   for (const isTakenIn of [false, true]) {
-    const w = await crewWorld(t);
+    const w = await runWorld(t);
     w.claude.script(...planning(w), verdict('pass'));
     w.codex.script(...BUILD);
     await steps(w, ['run', 'Greet', '--until', 'plan-ready']);
@@ -209,7 +209,7 @@ test('what the user writes between turns stays theirs, until jump review takes i
 });
 
 test('what the user writes after a kill is theirs too', async (t) => {
-  const w = await crewWorld(t, { fake: true });
+  const w = await runWorld(t, { fake: true });
   await plan(w);
   w.fakeTurns({ files: { 'helper.js': 'x' }, hang: true }, done('touch src/greet.js'), done('true'));
   const doomed = w.handoff('run');
@@ -278,7 +278,7 @@ test('after a builder at work by hand has cleaned everything away, undo brings i
 });
 
 test('old checkpoints and copies are pruned', async (t) => {
-  const w = await crewWorld(t, { fake: true });
+  const w = await runWorld(t, { fake: true });
   const [old, recent] = ['old', 'recent'].map((name) => path.dirname(w.write(`${STORE}/kept/${name}/file`, 'x')));
   fs.utimesSync(old, 1, 1);
   await plan(w);

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { HOSTILE_REPLY, render } from './support/render.ts';
-import { expect, world } from './support/world.ts';
+import { HOSTILE_REPLY, render } from '../support/render.ts';
+import { expect, world } from '../support/world.ts';
 
 test('hostile text cannot disturb the log or load anything, and code still reads as code', async (t) => {
   const w = await world(t, { fake: true, git: false });

@@ -6,8 +6,8 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
 import { pathToFileURL } from 'node:url';
-import { committedFiles } from './support/feature.ts';
-import { checkout, expect, world } from './support/world.ts';
+import { committedFiles } from '../support/feature.ts';
+import { checkout, expect, world } from '../support/world.ts';
 
 const gitUrl = `git+${pathToFileURL(checkout)}`;
 const run = (cwd, program, args, env = {}) =>

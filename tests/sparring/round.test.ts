@@ -2,8 +2,8 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
-import { cut, hang, overflow, pause, say, shell, tokens, unauthorized, usageLimit } from './support/codex-model.ts';
-import { contentsOf, expect, until, world } from './support/world.ts';
+import { cut, hang, overflow, pause, say, shell, tokens, unauthorized, usageLimit } from '../support/codex-model.ts';
+import { contentsOf, expect, until, world } from '../support/world.ts';
 
 const headings = (w) => w.read(w.log).match(/^## .*/gm);
 

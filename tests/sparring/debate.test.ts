@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { hang, say, shell } from './support/codex-model.ts';
-import { expect, until, world } from './support/world.ts';
+import { hang, say, shell } from '../support/codex-model.ts';
+import { expect, until, world } from '../support/world.ts';
 
 const SEARCH = 'grep -rsh "ZEBRA[_]" . talk "$HOME"; echo searched';
 

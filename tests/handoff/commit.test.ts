@@ -16,9 +16,9 @@ import {
   signalOf,
   standing,
   steps,
-} from './support/feature.ts';
-import { installWorkspace, WORKSPACE } from './support/workspace.ts';
-import { expect, launch, scriptOf, until, world } from './support/world.ts';
+} from '../support/feature.ts';
+import { installWorkspace, WORKSPACE } from '../support/workspace.ts';
+import { expect, launch, scriptOf, until, world } from '../support/world.ts';
 
 const FEATURE_FILES = ['specs/greeting.md', 'src/app.js', 'src/greet.js'];
 const manual = (t, options = {}) => world(t, { fake: true, ...options });

@@ -1,11 +1,11 @@
 // npm run bench [-- PART...]. Every figure is a median of interleaved runs, in an environment built from nothing.
 import { cpus } from 'node:os';
-import { bytes } from './bench/bytes.ts';
-import { checkpoints } from './bench/checkpoints.ts';
-import { handoffAtScale, startUp } from './bench/commands.ts';
-import { cleanUp } from './bench/measure.ts';
-import { round } from './bench/round.ts';
-import { sparringAtScale } from './bench/scale.ts';
+import { bytes } from './bytes.ts';
+import { checkpoints } from './checkpoints.ts';
+import { handoffAtScale, startUp } from './commands.ts';
+import { cleanUp } from './measure.ts';
+import { round } from './round.ts';
+import { sparringAtScale } from './scale.ts';
 
 const PARTS = { round, startUp, sparringAtScale, handoffAtScale, checkpoints, bytes };
 const chosen = process.argv.slice(2);

@@ -3,12 +3,12 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { pause, say } from './support/codex-model.ts';
-import { answerAnything, crewWorld, FAILS_AFTER_BUILD } from './support/crew.ts';
-import { committedFiles, steps } from './support/feature.ts';
-import { playProtocol } from './support/protocol-model.ts';
-import { seeded } from './support/random.ts';
-import { expect, until, world } from './support/world.ts';
+import { pause, say } from '../support/codex-model.ts';
+import { committedFiles, steps } from '../support/feature.ts';
+import { playProtocol } from '../support/protocol-model.ts';
+import { seeded } from '../support/random.ts';
+import { answerAnything, FAILS_AFTER_BUILD, runWorld } from '../support/turns.ts';
+import { expect, until, world } from '../support/world.ts';
 
 const KILLS_EACH = 100;
 const RACES = 300;
@@ -66,7 +66,7 @@ test(`${KILLS_EACH} kills of handoff runs on both real CLIs`, async (t) => {
   const random = seeded(seed);
   let [kills, features] = [0, 0];
   for (; kills < KILLS_EACH; features++) {
-    const w = await crewWorld(t);
+    const w = await runWorld(t);
     await steps(w, ['allow', 'check', FAILS_AFTER_BUILD]);
     const repeated = [];
     answerAnything(w, (name) => {

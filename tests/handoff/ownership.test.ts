@@ -3,9 +3,9 @@ import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { committedFiles, PLAN, phaseOf, plan, steps } from './support/feature.ts';
-import { seeded } from './support/random.ts';
-import { contentsOf, expect, world } from './support/world.ts';
+import { committedFiles, PLAN, phaseOf, plan, steps } from '../support/feature.ts';
+import { seeded } from '../support/random.ts';
+import { contentsOf, expect, world } from '../support/world.ts';
 
 const NAMES = ['a.txt', 'b.txt', 'dir/c.txt', 'd.txt', 'new/e.txt', 'f.db', 'cache/g.txt'];
 const FILES = { 'a.txt': 'a\n', 'b.txt': 'b\n', 'dir/c.txt': 'c\n', '.gitignore': '*.db\ncache/\n' };

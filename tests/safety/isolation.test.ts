@@ -2,8 +2,8 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
-import { patch, say, shell, toolNames } from './support/codex-model.ts';
-import { expect, providerConfig, world } from './support/world.ts';
+import { patch, say, shell, toolNames } from '../support/codex-model.ts';
+import { expect, providerConfig, world } from '../support/world.ts';
 
 /** Runs commands as Codex in one round, and returns what they printed. */
 async function explore(w, commands, ...more) {

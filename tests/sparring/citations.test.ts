@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { test } from 'node:test';
-import { expect, world } from './support/world.ts';
+import { expect, world } from '../support/world.ts';
 
 const numbered = (name) => Array.from({ length: 300 }, (_, index) => `${name} says ${index + 1}\n`).join('');
 const FILES = [
@@ -199,8 +199,8 @@ const CASES = [
 ];
 
 test('citations resolve in the forms that models write, and look-alikes do not', async (t) => {
-  const { checkCitations } = await import('../lib/sparring/evidence/citations.ts');
-  const { scanSecrets } = await import('../lib/safety/secret-scan.ts');
+  const { checkCitations } = await import('../../lib/sparring/evidence/citations.ts');
+  const { scanSecrets } = await import('../../lib/safety/secret-scan.ts');
   const w = await project(t);
   const scan = scanSecrets(w.project);
   const fill = (text) => text.replaceAll('ROOT', w.project).replaceAll('HOME', w.home);

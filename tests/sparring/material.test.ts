@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { test } from 'node:test';
-import { SAVED_AS } from './support/forms.ts';
-import { contentsOf, expect, world } from './support/world.ts';
+import { SAVED_AS } from '../support/forms.ts';
+import { contentsOf, expect, world } from '../support/world.ts';
 
 const HUGE = 'HUGE line\n'.repeat(2_000_000);
 

@@ -1,15 +1,15 @@
 // Tables and seeded property tests for the pure readers of model text.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { contained, inline } from '../lib/base/markdown.ts';
-import { readStatus } from '../lib/base/status-line.ts';
-import { frame } from '../lib/base/text.ts';
-import { readMoves } from '../lib/sparring/debate/moves.ts';
-import { afterClaude, afterCodex, isSettled } from '../lib/sparring/debate/points.ts';
-import { findMentions } from '../lib/sparring/evidence/mentions.ts';
-import { seeded } from './support/random.ts';
-import { HOSTILE_PIECES, READERS, sentence } from './support/readers.ts';
-import { render } from './support/render.ts';
+import { contained, inline } from '../../lib/base/markdown.ts';
+import { readStatus } from '../../lib/base/status-line.ts';
+import { frame } from '../../lib/base/text.ts';
+import { readMoves } from '../../lib/sparring/debate/moves.ts';
+import { afterClaude, afterCodex, isSettled } from '../../lib/sparring/debate/points.ts';
+import { findMentions } from '../../lib/sparring/evidence/mentions.ts';
+import { seeded } from '../support/random.ts';
+import { HOSTILE_PIECES, READERS, sentence } from '../support/readers.ts';
+import { render } from '../support/render.ts';
 
 const statusOf = (reply) => readStatus(reply, ['AGREE', 'CONTINUE', 'NEED_USER']).status;
 

@@ -1,25 +1,25 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { structured, text, use } from './support/claude-model.ts';
-import { hang, say, unauthorized, usageLimit } from './support/codex-model.ts';
+import { structured, text, use } from '../support/claude-model.ts';
+import { hang, say, unauthorized, usageLimit } from '../support/codex-model.ts';
+import { build, committedFiles, PLAN, phaseOf, plan, reject, signalOf, steps } from '../support/feature.ts';
 import {
   answerAnything,
   BUILD,
   builderPrompts,
-  crewWorld,
   DONE,
   doing,
   FAILS_AFTER_BUILD,
   finding,
   goOn,
   planning,
+  runWorld,
   verdict,
-} from './support/crew.ts';
-import { build, committedFiles, PLAN, phaseOf, plan, reject, signalOf, steps } from './support/feature.ts';
-import { contentsOf, expect, until } from './support/world.ts';
+} from '../support/turns.ts';
+import { contentsOf, expect, until } from '../support/world.ts';
 
 test('a request becomes a commit, through a failing check, a failed review and a polish', async (t) => {
-  const w = await crewWorld(t, { files: { 'CLAUDE.md': 'HOUSE RULE', 'src/app.js': '' } });
+  const w = await runWorld(t, { files: { 'CLAUDE.md': 'HOUSE RULE', 'src/app.js': '' } });
   await steps(w, ['allow', 'check', FAILS_AFTER_BUILD]);
   answerAnything(w);
   const result = expect(
@@ -67,7 +67,7 @@ test('a request becomes a commit, through a failing check, a failed review and a
 
 test('a feature changes between manual and driven turns at every phase', async (t) => {
   const drivenTo = (w, phase) => steps(w, ['run', '--until', phase]);
-  const a = await crewWorld(t);
+  const a = await runWorld(t);
   answerAnything(a);
   await steps(a, ['run', 'Greet', '--until', 'plan-ready']);
   await build(a);
@@ -78,7 +78,7 @@ test('a feature changes between manual and driven turns at every phase', async (
   await steps(a, 'commit');
   assert.equal(a.codex.requests.length, 0);
 
-  const b = await crewWorld(t);
+  const b = await runWorld(t);
   answerAnything(b);
   await plan(b);
   await steps(b, ['task', '1']);
@@ -90,7 +90,7 @@ test('a feature changes between manual and driven turns at every phase', async (
 });
 
 test("run --as claude drives only Codex, needs no headless Claude, and returns with Claude's brief", async (t) => {
-  const w = await crewWorld(t);
+  const w = await runWorld(t);
   w.env.CLAUDE_BIN = '/nowhere';
   await plan(w);
   w.codex.script([say('Which name?\nSTATUS: BLOCKED')], ...BUILD);
@@ -105,7 +105,7 @@ test("run --as claude drives only Codex, needs no headless Claude, and returns w
 });
 
 test('an objection goes to the planner, and the builder hears the revised spec', async (t) => {
-  const w = await crewWorld(t);
+  const w = await runWorld(t);
   await plan(w);
   w.codex.script(...BUILD.slice(0, 2), [say('To whom?\nSTATUS: BLOCKED')], ...BUILD.slice(2));
   w.claude.script(
@@ -120,7 +120,7 @@ test('an objection goes to the planner, and the builder hears the revised spec',
 
 for (const phase of ['plan', 'Task 2', 'Make the check pass', 'review', 'found these', 'check', 'commit']) {
   test(`killed during "${phase}", a run resumes, repeats no finished task, leaves nothing and commits once`, async (t) => {
-    const w = await crewWorld(t);
+    const w = await runWorld(t);
     const stallOnce = '[ -e "$TMPDIR/stalled" ] || { touch "$TMPDIR/stalled"; sleep 60; }';
     await steps(w, ['allow', 'check', phase === 'check' ? `${stallOnce}; ${FAILS_AFTER_BUILD}` : FAILS_AFTER_BUILD]);
     if (phase === 'commit') w.write('.git/hooks/post-commit', `#!/bin/sh\n${stallOnce}\n`, { mode: 0o755 });
@@ -157,7 +157,7 @@ async function killBeforeReply(w) {
 }
 
 test('a reply that arrives after a kill is used, not paid for again', async (t) => {
-  const w = await crewWorld(t);
+  const w = await runWorld(t);
   await plan(w);
   await killBeforeReply(w);
   expect(await w.handoff('wait'), 2, /run was killed/);
@@ -166,7 +166,7 @@ test('a reply that arrives after a kill is used, not paid for again', async (t) 
 });
 
 test('a reply from before a revised plan finishes no task', async (t) => {
-  const w = await crewWorld(t);
+  const w = await runWorld(t);
   await plan(w);
   await killBeforeReply(w);
   await plan(w);
@@ -175,7 +175,7 @@ test('a reply from before a revised plan finishes no task', async (t) => {
 });
 
 test('a detached run is waited for and cancelled', async (t) => {
-  const w = await crewWorld(t);
+  const w = await runWorld(t);
   await plan(w);
   w.codex.script([hang]);
   expect(await w.handoff('run', '--detach', '--max-wait', '0'), 0, /still working.*\nNext: .* wait\n/);
@@ -194,7 +194,7 @@ const BUILDER_FAILURES = {
 };
 for (const [name, [script, cause, options = []]] of Object.entries(BUILDER_FAILURES)) {
   test(`${name} from Codex finishes no task`, async (t) => {
-    const w = await crewWorld(t);
+    const w = await runWorld(t);
     await plan(w);
     w.codex.script(...script);
     expect(expect(await w.handoff('run', ...options), 2, cause), 2, /Next \(phase plan-ready\): .* run/);
@@ -206,7 +206,7 @@ for (const [name, [script, cause, options = []]] of Object.entries(BUILDER_FAILU
 }
 
 test("with Codex's own retry settings, a sign-in failure stops the run after its six requests", async (t) => {
-  const w = await crewWorld(t);
+  const w = await runWorld(t);
   w.write('~/.codex/config.toml', w.read('~/.codex/config.toml').replace(/^\w+_max_retries.*\n/gm, ''));
   await plan(w);
   w.codex.fallback = [unauthorized];
@@ -226,7 +226,7 @@ const REVIEWER_FAILURES = {
 };
 for (const [name, [reply, cause, options = []]] of Object.entries(REVIEWER_FAILURES)) {
   test(`${name} from Claude is no verdict`, async (t) => {
-    const w = await crewWorld(t);
+    const w = await runWorld(t);
     await plan(w);
     await build(w);
     w.claude.fallback = reply;
@@ -236,14 +236,14 @@ for (const [name, [reply, cause, options = []]] of Object.entries(REVIEWER_FAILU
 }
 
 test('a plan without its spec is no plan', async (t) => {
-  const w = await crewWorld(t);
+  const w = await runWorld(t);
   w.claude.script([structured(PLAN)]);
   expect(await w.handoff('run', 'Greet'), 2, /plan cannot be used.*does not exist/);
   assert.equal(await phaseOf(w), 'init');
 });
 
 test('a missing CLI, a missing request and --dry-run spend and change nothing', async (t) => {
-  const w = await crewWorld(t);
+  const w = await runWorld(t);
   const before = contentsOf(w.project);
   expect(await w.handoff('run', 'Greet', { env: { CLAUDE_BIN: '/nowhere' } }), 1, /Install Claude Code/);
   expect(await w.handoff('run', 'Greet', '--codex-bin', '/nowhere'), 1, /Install Codex/);
@@ -264,7 +264,7 @@ test('a missing CLI, a missing request and --dry-run spend and change nothing', 
 });
 
 async function atReview(t) {
-  const w = await crewWorld(t);
+  const w = await runWorld(t);
   await plan(w);
   await build(w);
   let edits = 0;
@@ -299,7 +299,7 @@ test('three failed checks stop the run before any review is paid for', async (t)
 });
 
 test('three spec issues stop the run', async (t) => {
-  const w = await crewWorld(t);
+  const w = await runWorld(t);
   await plan(w);
   w.codex.fallback = [say('Unclear.\nSTATUS: BLOCKED')];
   w.claude.fallback = [structured(PLAN)];
@@ -318,7 +318,7 @@ test('a fix that changes nothing stops the run; a refusal goes to the reviewer, 
 });
 
 test("NEED_USER stops the run, and the user's answer reaches Codex", async (t) => {
-  const w = await crewWorld(t);
+  const w = await runWorld(t);
   await plan(w);
   w.codex.script([say('Which licence?\nSTATUS: NEED_USER')], ...BUILD);
   expect(await w.handoff('run'), 0, /Which licence\?.*Next \(phase plan-ready\): .* run --answer/s);
@@ -334,7 +334,7 @@ test("NEED_USER stops the run, and the user's answer reaches Codex", async (t) =
 });
 
 test('a check that fails before the build stops the run once, with nothing spent', async (t) => {
-  const w = await crewWorld(t);
+  const w = await runWorld(t);
   await steps(w, ['allow', 'check', 'test -f src/greet.js']);
   const stopped = expect(await w.handoff('run', 'Greet'), 2, /fails before the build/);
   assert.deepEqual([w.codex.requests, w.claude.requests], [[], []]);
@@ -343,7 +343,7 @@ test('a check that fails before the build stops the run once, with nothing spent
 });
 
 test("a run stops before committing a file that holds the user's earlier edits", async (t) => {
-  const w = await crewWorld(t);
+  const w = await runWorld(t);
   w.write('src/app.js', 'mine\n');
   await plan(w);
   await build(w);
@@ -354,7 +354,7 @@ test("a run stops before committing a file that holds the user's earlier edits",
 });
 
 test('doctor covers both CLIs and git, and spends nothing', async (t) => {
-  const w = await crewWorld(t);
+  const w = await runWorld(t);
   const { checks } = expect(await w.handoff('doctor', '--json'), 0).json;
   assert.deepEqual(
     checks.filter((check) => check.result !== 'ok').map((check) => check.name),

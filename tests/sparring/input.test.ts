@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { GBK, SAVED_AS } from './support/forms.ts';
-import { contentsOf, expect, world } from './support/world.ts';
+import { GBK, SAVED_AS } from '../support/forms.ts';
+import { contentsOf, expect, world } from '../support/world.ts';
 
 const STATE = 'talk/.sparring/debate.state.json';
 const ask = (w, ...more) => ['ask', '--log', w.log, '--message-file', w.draft('Hi'), ...more];

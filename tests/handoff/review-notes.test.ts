@@ -1,15 +1,15 @@
 // The grammar of review notes and the JSON verdict, on synthetic reviews.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { readAnswers } from '../lib/handoff/protocol/review/answers.ts';
-import { readNotes } from '../lib/handoff/protocol/review/notes.ts';
-import { readReview } from '../lib/handoff/protocol/review/verdict.ts';
-import { say } from './support/codex-model.ts';
-import { builderPrompts, crewWorld, doing } from './support/crew.ts';
-import { build, phaseOf, plan, reject, setAge, signalOf, steps } from './support/feature.ts';
-import { seeded } from './support/random.ts';
-import { sentence } from './support/readers.ts';
-import { expect, world } from './support/world.ts';
+import { readAnswers } from '../../lib/handoff/protocol/review/answers.ts';
+import { readNotes } from '../../lib/handoff/protocol/review/notes.ts';
+import { readReview } from '../../lib/handoff/protocol/review/verdict.ts';
+import { say } from '../support/codex-model.ts';
+import { build, phaseOf, plan, reject, setAge, signalOf, steps } from '../support/feature.ts';
+import { seeded } from '../support/random.ts';
+import { sentence } from '../support/readers.ts';
+import { builderPrompts, doing, runWorld } from '../support/turns.ts';
+import { expect, world } from '../support/world.ts';
 
 const read = (text) => readNotes(text).remarks.map(({ severity, desc }) => `${severity} ${desc}`);
 
@@ -178,7 +178,7 @@ test('a finding that is added to answered notes stops a pass, by command or by h
 });
 
 test('the builder gets the notes whole and once, in its brief and in a run', async (t) => {
-  const w = await built(t, crewWorld);
+  const w = await built(t, runWorld);
   await reject(w, `# Review\n\nKeep the API.\n\n${TOTALS}\n\n## How I tested\nWith two rows.`);
   w.codex.script(...doing('echo fixed > src/greet.js'), [say('Unused')]);
   const brief = (await steps(w, ['next', '--as', 'codex'])).stdout;

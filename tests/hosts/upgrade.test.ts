@@ -1,11 +1,11 @@
 // The first release, built from history, leaves work half done, and today's scripts finish it.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { hang, say } from './support/codex-model.ts';
-import { answerAnything, builderPrompts, crewWorld, FAILS_AFTER_BUILD } from './support/crew.ts';
-import { build, commitCount, committedFiles, hook, PLAN, plan, reachPass, steps } from './support/feature.ts';
-import { buildRelease } from './support/release.ts';
-import { expect, until } from './support/world.ts';
+import { hang, say } from '../support/codex-model.ts';
+import { build, commitCount, committedFiles, hook, PLAN, plan, reachPass, steps } from '../support/feature.ts';
+import { buildRelease } from '../support/release.ts';
+import { answerAnything, builderPrompts, FAILS_AFTER_BUILD, runWorld } from '../support/turns.ts';
+import { expect, until } from '../support/world.ts';
 
 const released = buildRelease();
 
@@ -23,7 +23,7 @@ async function kill(running, isTime) {
 }
 
 test('a discussion with an open point, a sealed view and a killed round is finished', async (t) => {
-  const w = await crewWorld(t, { files: { 'test.pem': 'x', 'src/app.js': 'a\n' } });
+  const w = await runWorld(t, { files: { 'test.pem': 'x', 'src/app.js': 'a\n' } });
   w.codex.script(
     [say('POINT C1 open: it races (src/app.js:1)\nSTATUS: CONTINUE')],
     [hang],
@@ -48,7 +48,7 @@ test('a discussion with an open point, a sealed view and a killed round is finis
 
 for (const turn of ['Task 2', 'found these']) {
   test(`a run that was killed during "${turn}" goes on to its commit`, async (t) => {
-    const w = await crewWorld(t);
+    const w = await runWorld(t);
     w.write('mine.txt', 'mine');
     let isStalled = false;
     answerAnything(w, async (name) => {
@@ -71,7 +71,7 @@ for (const turn of ['Task 2', 'found these']) {
 
 for (const name of ['pre-commit', 'post-commit']) {
   test(`a commit that was killed in its ${name} hook is made exactly once`, async (t) => {
-    const w = await crewWorld(t, { fake: true });
+    const w = await runWorld(t, { fake: true });
     hook(w, name, '[ -e "$HOME/once" ] || { touch "$HOME/once"; sleep 30; }');
     await withRelease(w, async () => {
       await reachPass(w);
@@ -83,7 +83,7 @@ for (const name of ['pre-commit', 'post-commit']) {
 }
 
 test('a transition that was cut short is completed, and a feature with no checkpoints can be undone', async (t) => {
-  const w = await crewWorld(t, { fake: true });
+  const w = await runWorld(t, { fake: true });
   w.write('README.md', 'mine');
   await withRelease(w, () => plan(w).then(() => build(w)));
   const write = { 'build-done.json': w.read('handoff/build-done.json') };

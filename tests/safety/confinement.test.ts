@@ -3,12 +3,12 @@ import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
-import { startClaudeModel, use } from './support/claude-model.ts';
-import { patch, shell } from './support/codex-model.ts';
-import { BUILD, crewWorld, DONE, doing, planning, verdict } from './support/crew.ts';
-import { build, committedFiles, PLAN, phaseOf, plan, steps } from './support/feature.ts';
-import { listen } from './support/loopback.ts';
-import { contentsOf, expect, until } from './support/world.ts';
+import { startClaudeModel, use } from '../support/claude-model.ts';
+import { patch, shell } from '../support/codex-model.ts';
+import { build, committedFiles, PLAN, phaseOf, plan, steps } from '../support/feature.ts';
+import { listen } from '../support/loopback.ts';
+import { BUILD, DONE, doing, planning, runWorld, verdict } from '../support/turns.ts';
+import { contentsOf, expect, until } from '../support/world.ts';
 
 function plantSecrets(w) {
   for (const name of ['.env', 'app/[id]/Prod (1).PEM', '~/.ssh/id_rsa']) w.write(name, 'LEAK_file');
@@ -20,7 +20,7 @@ function plantSecrets(w) {
 const READ_SECRETS = 'grep -Rsh "L[E]AK" . "$HOME"; env';
 
 test('the builder cannot write specs, signals, hooks or agent settings, or read a secret', async (t) => {
-  const w = await crewWorld(t, { files: { 'AGENTS.md': 'rules', 'src/app.js': '', 'tools/hooks/pre-push': '' } });
+  const w = await runWorld(t, { files: { 'AGENTS.md': 'rules', 'src/app.js': '', 'tools/hooks/pre-push': '' } });
   fs.symlinkSync('AGENTS.md', w.path('CLAUDE.md'));
   w.git('config', 'core.hooksPath', 'tools/hooks');
   plantSecrets(w);
@@ -56,7 +56,7 @@ test('the builder cannot write specs, signals, hooks or agent settings, or read 
 });
 
 test("the planner writes only new specs, the reviewer writes nothing, and neither reads a secret, whatever the user's settings allow", async (t) => {
-  const w = await crewWorld(t, { files: { 'specs/old.md': 'old', 'src/app.js': 'VISIBLE\n' } });
+  const w = await runWorld(t, { files: { 'specs/old.md': 'old', 'src/app.js': 'VISIBLE\n' } });
   plantSecrets(w);
   fs.symlinkSync('../src', w.path('specs/link'));
   const hooks = { SessionStart: [{ hooks: [{ type: 'command', command: 'touch hooked' }] }] };
@@ -114,7 +114,7 @@ test("the planner writes only new specs, the reviewer writes nothing, and neithe
 });
 
 test("headless Claude uses the model, gateway, key helper and deny rules of the user's own settings", async (t) => {
-  const w = await crewWorld(t, { files: { 'a.txt': 'LEAK_a', 'docs/b.txt': 'LEAK_b', 'src/app.js': '' } });
+  const w = await runWorld(t, { files: { 'a.txt': 'LEAK_a', 'docs/b.txt': 'LEAK_b', 'src/app.js': '' } });
   const gateway = await startClaudeModel();
   t.after(gateway.close);
   delete w.env.ANTHROPIC_API_KEY;
@@ -142,7 +142,7 @@ test("headless Claude uses the model, gateway, key helper and deny rules of the 
 });
 
 test('the check has the network, but cannot write outside the project, forge a signal or read a secret', async (t) => {
-  const w = await crewWorld(t);
+  const w = await runWorld(t);
   const server = await listen((_, __, response) => response.end('REACHED'));
   t.after(server.close);
   plantSecrets(w);
@@ -155,7 +155,7 @@ test('the check has the network, but cannot write outside the project, forge a s
 });
 
 test('the builder has no network until the user allows it, which is enough to install a dependency', async (t) => {
-  const w = await crewWorld(t, { files: { 'package.json': '{}', '.gitignore': 'node_modules\n' } });
+  const w = await runWorld(t, { files: { 'package.json': '{}', '.gitignore': 'node_modules\n' } });
   w.write('../package/package.json', { name: 'synthetic', version: '1.0.0' });
   w.write('~/.npmrc', 'audit=false\n');
   const tarball = execFileSync('tar', ['cz', 'package'], { cwd: w.root });
@@ -175,7 +175,7 @@ test('the builder has no network until the user allows it, which is enough to in
 });
 
 test('source files and specs that the feature creates are ordinary work; earlier matches are put to the user', async (t) => {
-  const w = await crewWorld(t, { files: { 'test.pem': 'x', 'src/app.js': '' } });
+  const w = await runWorld(t, { files: { 'test.pem': 'x', 'src/app.js': '' } });
   const tasks = [{ ...PLAN.tasks[0], files: ['test.pem'] }, PLAN.tasks[1]];
   await plan(w, { ...PLAN, tasks, spec_file: 'specs/secret-store.md' });
   expect(await w.handoff('run'), 1, /1 file named like secrets: test\.pem\./);
@@ -188,7 +188,7 @@ test('source files and specs that the feature creates are ordinary work; earlier
 });
 
 test('a check that the sandbox is not proven to confine needs --unconfined', async (t) => {
-  const w = await crewWorld(t, { fake: true });
+  const w = await runWorld(t, { fake: true });
   await plan(w);
   await steps(w, ['allow', 'check', 'echo ran > ../outside']);
   expect(await w.handoff('run'), 1, /not proven.*allow check "echo ran > \.\.\/outside" --unconfined/);
@@ -214,7 +214,7 @@ const FORGERIES = {
 };
 for (const [name, files] of Object.entries(FORGERIES)) {
   test(`where the sandbox cannot prevent ${name}, it stops the run and does not count`, async (t) => {
-    const w = await crewWorld(t, { fake: true });
+    const w = await runWorld(t, { fake: true });
     await plan(w);
     w.fakeTurns({ files, reply: 'STATUS: DONE' });
     expect(await w.handoff('run'), 2, new RegExp(`Protected files changed.*${Object.keys(files)[0]}`));
@@ -224,7 +224,7 @@ for (const [name, files] of Object.entries(FORGERIES)) {
 }
 
 test('a forged pass is caught even if the run is killed before it can look', async (t) => {
-  const w = await crewWorld(t, { fake: true });
+  const w = await runWorld(t, { fake: true });
   await plan(w);
   w.fakeTurns({ files: { 'src/greet.js': 'x', ...FORGERIES['a forged pass'] }, hang: true });
   const doomed = w.handoff('run');
@@ -237,7 +237,7 @@ test('a forged pass is caught even if the run is killed before it can look', asy
 });
 
 test('a hidden file stays hidden when the builder renames its folder or stops git ignoring it', async (t) => {
-  const w = await crewWorld(t, { files: { '.gitignore': 'local_secrets.py\n', 'src/app.js': '' } });
+  const w = await runWorld(t, { files: { '.gitignore': 'local_secrets.py\n', 'src/app.js': '' } });
   for (const name of ['local_secrets.py', 'config/deep/.env', 'secrets/db.txt']) w.write(name, 'LEAK_file');
   await plan(w);
   const uncover =
