@@ -1,31 +1,43 @@
 import { PLAN, plan } from '../support/feature.ts';
-import { world } from '../support/world.ts';
+import { buildRelease } from '../support/release.ts';
+import { SKILLS, scriptOf, world } from '../support/world.ts';
 import { median, owner, race, ratio, table, timed } from './measure.ts';
+
+/** The quick commands of one version, in a world of their own whose files that version wrote. */
+async function quickCommands(scriptFor) {
+  const w = await world(owner, { fake: true });
+  for (const name of Object.keys(SKILLS)) w[name] = (...args) => w.run(scriptFor(name), args);
+  await w.ask('Hi');
+  await plan(w);
+  const note = w.draft('A note');
+  let serial = 0;
+  return {
+    '`handoff --plain`': () => w.handoff('--plain'),
+    '`sparring status`': () => w.sparring('status', '--log', w.log),
+    '`sparring start`': () => w.sparring('start', '--topic', `T${++serial}`),
+    '`sparring wait`': () => w.sparring('wait', '--log', w.log),
+    '`sparring note`': () => w.sparring('note', '--log', w.log, '--message-file', note),
+    '`handoff next` (build)': () => w.handoff('next'),
+    '`handoff allow`': () => w.handoff('allow'),
+    '`handoff --help`': () => w.handoff('--help'),
+  };
+}
 
 export async function startUp() {
   const w = await world(owner, { fake: true });
-  await w.ask('Hi');
-  await plan(w);
-  const [empty, note] = [w.write('../empty.mjs', ''), w.draft('A note')];
-  let serial = 0;
-  const time = await race(
-    {
-      'An empty script': () => w.run(empty, []),
-      '`handoff --plain`': () => w.handoff('--plain'),
-      '`sparring status`': () => w.sparring('status', '--log', w.log),
-      '`sparring start`': () => w.sparring('start', '--topic', `T${++serial}`),
-      '`sparring wait`': () => w.sparring('wait', '--log', w.log),
-      '`sparring note`': () => w.sparring('note', '--log', w.log, '--message-file', note),
-      '`handoff next` (build)': () => w.handoff('next'),
-      '`handoff allow`': () => w.handoff('allow'),
-      '`handoff --help`': () => w.handoff('--help'),
-    },
-    41,
-  );
+  const empty = w.write('../empty.mjs', '');
+  const [today, release] = [await quickCommands(scriptOf), await quickCommands(buildRelease())];
+  const contenders = { empty: () => w.run(empty, []), ...today };
+  for (const [name, command] of Object.entries(release)) contenders[`release ${name}`] = command;
+  const time = await race(contenders, 41);
+  const rows = Object.keys(today).map((name) => {
+    const [now, then] = [time[name], time[`release ${name}`]];
+    return [name, now, ratio(now, time.empty), then, ratio(now, then)];
+  });
   table(
     'Start-up',
-    ['', 'ms', 'Over an empty script'],
-    Object.entries(time).map(([name, ms]) => [name, ms, ratio(ms, time['An empty script'])]),
+    ['', 'ms', 'Over an empty script', 'First release, ms', 'Over the first release'],
+    [['An empty script', time.empty, '', '', ''], ...rows],
   );
 }
 

@@ -1,52 +1,49 @@
-import path from 'node:path';
-import { pathToFileURL } from 'node:url';
 import { say } from '../support/codex-model.ts';
-import { launch, tools, world } from '../support/world.ts';
+import { buildRelease } from '../support/release.ts';
+import { launch, scriptOf, world } from '../support/world.ts';
 import { owner, race, ratio, table } from './measure.ts';
 
-/** Each wrapper is set beside the bare binary with that wrapper's own arguments. */
-export async function round() {
+/** The contenders for one script. Each script has its own world, so that neither reads what the other stored. */
+async function contendersOf(script) {
   const w = await world(owner);
   for (const name of ['.env', '~/.ssh/id_rsa', '~/.codex/auth.json']) w.write(name, { OPENAI_API_KEY: 'dummy' });
   w.codex.fallback = [say('See src/app.js:1.\nSTATUS: CONTINUE')];
   const message = w.draft('Is src/app.js:2 right?');
   let serial = 0;
-  const ask = (...more) => w.sparring('ask', '--topic', `Topic ${++serial}`, '--message-file', message, ...more);
+  const ask = (...more) => w.run(script, ['ask', '--topic', `Topic ${++serial}`, '--message-file', message, ...more]);
   await ask();
   const { command, prompt } = (await ask('--dry-run', '--json')).json;
   const [binary, ...args] = command;
-  const bare = (words) => () => launch(binary, words, { cwd: w.project, env: w.env, input: prompt });
-  const sdk = w.write(
-    '../sdk.mjs',
-    `import { Codex } from ${JSON.stringify(pathToFileURL(path.join(tools, '@openai/codex-sdk/dist/index.js')))};
-const thread = new Codex().startThread({ sandboxMode: 'read-only', skipGitRepoCheck: true });
-console.log((await thread.run(${JSON.stringify(prompt)})).finalResponse);`,
-  );
+  const bare = (words) => launch(binary, words, { cwd: w.project, env: w.env, input: prompt });
+  return { w, args, ask, bare };
+}
 
-  const time = await race(
-    {
-      bare: bare(args),
-      bareHidingNothing: bare(args.map((word) => word.replace(/,filesystem=.*/, '}'))),
-      bareAsSdk: bare(['exec', '--experimental-json', '--sandbox', 'read-only', '--skip-git-repo-check']),
-      sdk: () => w.run(sdk, []),
-      ask: () => ask(),
-      detached: () => ask('--detach'),
-    },
-    41,
-  );
-  const sdkAdds = time.sdk - time.bareAsSdk;
-  const row = (name, total, floor) => [name, floor, total, total - floor, ratio(total - floor, sdkAdds)];
-  table(
-    'A round',
-    ['', 'Bare Codex, ms', 'Wrapped, ms', 'Added, ms', "Added, over the SDK's"],
-    [
-      row('One turn on `@openai/codex-sdk`', time.sdk, time.bareAsSdk),
-      row('`sparring ask`', time.ask, time.bare),
-      row('`sparring ask --detach`', time.detached, time.bare),
-    ],
-  );
+/** Each script is set beside the bare binary with that script's own arguments, which change what Codex itself costs. */
+export async function round() {
+  const today = await contendersOf(scriptOf('sparring'));
+  const release = await contendersOf(buildRelease()('sparring'));
+  const contenders = { hidingNothing: () => today.bare(today.args.map((word) => word.replace(/,filesystem=.*/, '}'))) };
+  for (const [version, { args, ask, bare }] of Object.entries({ today, release })) {
+    contenders[`${version} bare`] = () => bare(args);
+    contenders[`${version} ask`] = () => ask();
+    contenders[`${version} ask --detach`] = () => ask('--detach');
+  }
+  const time = await race(contenders, 41);
+
+  const figures = (version, command) => {
+    const [floor, total] = [time[`${version} bare`], time[`${version} ${command}`]];
+    return [floor, total, total - floor];
+  };
+  const rows = ['ask', 'ask --detach'].flatMap((command) => {
+    const [now, then] = [figures('today', command), figures('release', command)];
+    return [
+      [`\`sparring ${command}\``, ...now, ratio(now.at(-1), then.at(-1))],
+      ['The same in the first release', ...then, ''],
+    ];
+  });
+  table('A round', ['', 'Bare Codex, ms', 'Wrapped, ms', 'Added, ms', "Added, over the first release's"], rows);
   console.log(
-    `\nHiding ${args.join().match(/"deny"/g).length} paths costs Codex itself ${Math.round(time.bare - time.bareHidingNothing)} ms a turn.`,
+    `\nHiding ${today.args.join().match(/"deny"/g).length} paths costs Codex itself ${Math.round(time['today bare'] - time.hidingNothing)} ms a turn.`,
   );
-  console.log(`Processes left resident: ${w.processes().length}.`);
+  console.log(`Processes left resident: ${today.w.processes().length}.`);
 }
