@@ -1,7 +1,6 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { test } from 'node:test';
-import { readNotes } from '../../lib/handoff/protocol/review/notes.ts';
 import {
   build,
   committedFiles,
@@ -175,43 +174,4 @@ test('without notes, the findings come from a hand-written fixes list', async (t
     'review-fixes': { fixes: ['P2: terse', { priority: 'p0', issue: 'wrong', file: 'a.js' }, 'unranked'] },
   });
   expect(await w.handoff('next'), 0, /P0-1: wrong \(a\.js\)\nP1-1: unranked\nP2-1: terse/);
-});
-
-const NOTES = {
-  '## P0 - Blocking\n- a\n- b\n## P1 - Should Fix\n* c\n## P2 - Style\n+ d': 'P0 a; P0 b; P1 c; P2 d',
-  '### Bloquant (P0)\n1. a\n2) b': 'P0 a; P0 b',
-  '##P1问题\n- a': 'P1 a',
-  '**P0 - Blocking**\n- a\n\nP1:\n- b\n\nP2 Stil\n---\n- c': 'P0 a; P1 b; P2 c',
-  '- P0\n  - a\n- P1\n  - b': 'P0 a; P1 b',
-  '- [P1] a\n1. **[P0]** b\n**P2**: c\nP1: d\n- 【P1】e\n- f (P0)': 'P1 a; P0 b; P2 c; P1 d; P1 e; P0 f (P0)',
-  '| Level | Finding |\n|---|---|\n| P1 | a |': 'P1 a',
-  '## P0\n- a\n  more\n  - detail\n```\n- [P1] code\n```\n- b': 'P0 a; P0 b',
-  '## P1\n**1. a**\nmore\n\n**2. b**': 'P1 **1. a**; P1 **2. b**',
-  '## P1\n**a** is wrong\n\n**b** too\n\n**Overall** fine': 'P1 **a** is wrong; P1 **b** too',
-  '## P1\n**a**\n- File: x\n\n**Fix:** y\n\n**b**': 'P1 **a**; P1 **b**',
-  '## P0\nThere are no P0 issues.\n## P1\n**None**': '',
-  '```markdown\n## P0\n\x1b[31m- a\x1b[0m\n```\n': 'P0 a',
-  '## P0\n### a\ntext\n- detail\n### b': 'P0 a; P0 b',
-  '### [P1] a\ntext\n### P0-2: b': 'P1 a; P0 b',
-  '## P0\nThe login is broken.': 'P0 The login is broken.',
-  '## P0\nThese must go:\n- a': 'P0 a',
-  '## P0\n- None of the handlers check auth\n- No input validation\n- 没有校验输入\n- 无法启动':
-    'P0 None of the handlers check auth; P0 No input validation; P0 没有校验输入; P0 无法启动',
-  '## P1\n- [ ] a\n## Summary\n- fine': 'P1 a',
-  '## P1 - Must be fixed\n- a': 'P1 a',
-  '## P0\n- a\n### Fix Applied\n- b\n## P1\n- c': 'P0 a; P1 c',
-  '## P0\nNone\n## P1\n- None.\n## P2\n_(none)_': '',
-  '## P0\n无\n## P1\n- 无。\n## P2\n暂无问题': '',
-  '## P0\nNo blocking issues found.\n## P1\nN/A\n\nAll good.\n## P2\n-': '',
-  'P0: none\nP1: 0': '',
-  'There are no P0 or P1 issues.\nP1 issues were all fixed.\n- I checked for P0 problems': '',
-  '## No P0 found\n- checked the tests': '',
-  '## Resolved\n- P0-1: verified': '',
-};
-test('notes are read as reviewers write them', () => {
-  const read = (text) =>
-    readNotes(text)
-      .remarks.map(({ severity, desc }) => `${severity} ${desc.split('\n')[0]}`)
-      .join('; ');
-  assert.deepEqual(Object.fromEntries(Object.keys(NOTES).map((text) => [text, read(text)])), NOTES);
 });

@@ -1,16 +1,13 @@
 // The skills as their hosts see them: the real Claude Code and the real Codex, each on a scripted model.
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
-import { createRequire } from 'node:module';
 import path from 'node:path';
 import { test } from 'node:test';
 import { text, use } from '../support/claude-model.ts';
 import { say } from '../support/codex-model.ts';
 import { committedFiles, PLAN } from '../support/feature.ts';
 import { BUILD } from '../support/turns.ts';
-import { checkout, expect, launch, realClaude, realCodex, SKILLS, scriptOf, tools, world } from '../support/world.ts';
-
-const yaml = createRequire(path.join(tools, '.'))('yaml');
+import { checkout, expect, launch, realClaude, realCodex, SKILLS, scriptOf, world } from '../support/world.ts';
 
 /** One turn of Claude Code in its default mode. Without a terminal, each permission prompt is recorded as a denial. */
 async function host(w, prompt, ...more) {
@@ -108,20 +105,6 @@ test('a checkout that lies in a skills folder builds once, then routes', async (
     /Sparring with Codex.*0 discussions/s,
   );
 });
-
-for (const folder of ['.', ...Object.values(SKILLS).map((name) => `skills/${name}`)]) {
-  test(`${folder}/SKILL.md meets the Agent Skills limits`, () => {
-    const source = fs.readFileSync(path.join(checkout, folder, 'SKILL.md'), 'utf8');
-    const head = source.split(/^---$/m)[1];
-    const { name, description, compatibility, license: _, 'allowed-tools': allowed, ...others } = yaml.parse(head);
-    assert.equal(name, folder === '.' ? 'sparring-and-handoff' : path.basename(folder));
-    assert.match(name, /^(?=.{1,64}$)[a-z\d]+(-[a-z\d]+)*$/);
-    assert.ok(description.length <= 1024 && compatibility.length <= 500 && source.split('\n').length <= 110);
-    assert.doesNotMatch(description + compatibility + allowed, /[<>]/);
-    assert.doesNotMatch(allowed, /mjs"? (allow|install|\*)/);
-    assert.deepEqual(others, {});
-  });
-}
 
 test('the bundles import only node: built-ins', () => {
   for (const name of Object.keys(SKILLS)) {

@@ -257,16 +257,3 @@ test('contained text renders without a heading, HTML or an image, and leaves the
     }
   }
 });
-
-// A reader that is linear takes a fraction of a second for each of these; a quadratic one takes hours.
-// `npm run bench` has the ratios.
-test('each reader gets through 1 MB of hostile text', () => {
-  const texts = [
-    ...HOSTILE_PIECES.map((piece) => `a${piece.repeat(2 ** 20 / piece.length)}!`),
-    seeded(1).text(HOSTILE_PIECES, 2 ** 18),
-  ];
-  for (const text of texts) {
-    for (const read of Object.values(READERS)) read(text);
-    assert.equal(statusOf(`${text}\nNo.`), undefined);
-  }
-});

@@ -1,0 +1,65 @@
+// Synthetic review notes. A row holds a text, then each finding that is read from it.
+
+export const LOOK_HARMLESS = [
+  ['## P0\n- Empty-string name crashes greet()', 'P0 Empty-string name crashes greet()'],
+  ['## P0\n- nil-pointer in a.go:12', 'P0 nil-pointer in a.go:12'],
+  ['## P0\n- 0-byte files vanish', 'P0 0-byte files vanish'],
+  ['### P1: Fail closed on bad input', 'P1 Fail closed on bad input'],
+  ['## P0: promise is resolved twice', 'P0 promise is resolved twice'],
+  ['> - P0: crash', 'P0 crash'],
+  ['## P0\n- None, but the lock leaks', 'P0 None, but the lock leaks'],
+  ['## P0\n- None.\n  The lock leaks, though', 'P0 None.\n  The lock leaks, though'],
+  ['## P0\nNone\n\nLogin is broken.', 'P0 None\n\nLogin is broken.'],
+  ['## P1\n- No issues are filed on failure', 'P1 No issues are filed on failure'],
+  ['## P1\n- 无，但是会崩溃', 'P1 无，但是会崩溃'],
+  ['## P0\n### Fix applied to the wrong file', 'P0 Fix applied to the wrong file'],
+  ['## P0\n### Socket is closed early\nIt drops data', 'P0 Socket is closed early\nIt drops data'],
+  ['## P0\nSummary: rows are lost', 'P0 Summary: rows are lost'],
+  ['## P0\nIt crashes here:\n```\nf()\n```', 'P0 It crashes here:\n```\nf()\n```'],
+  ['## P0 - Crash', 'P0 Crash'],
+  ['## P0: Data loss\n- [P2] a', 'P0 Data loss', 'P2 a'],
+  ['## P0\n### Summary\nRows are lost', 'P0 Summary\nRows are lost'],
+  ['### Fix Applied: P1-1\nDone\n- [P0] a', 'P0 a'],
+  ['## P0/P1\n- a', 'P0 a'],
+  ['## P0\n- Minor: units are dropped', 'P0 Minor: units are dropped'],
+  ['## P2\n- a\n  - [P0] b', 'P2 a', 'P0 b'],
+  ['## P1\n| Where | What |\n|-|-|\n| a.js | b |', 'P1 | a.js | b |'],
+  ['## Resolved\n- P0-1: still open', 'P0 still open'],
+  ['## Resolved\n- P0-1: yes\n\n**New findings**\n- [P1] a', 'P1 a'],
+];
+
+export const OFF_THE_FORM = [
+  ['### [Critical] Orders are charged twice', 'P0 [Critical] Orders are charged twice'],
+  ['## Critical issues\n- a\n## Minor\n- b', 'P0 a', 'P2 b'],
+  ['- **High**: a', 'P1 **High**: a'],
+  ['Blocker: a\nNit: b', 'P0 Blocker: a', 'P2 Nit: b'],
+  ['🔴 P0 crash on start', 'P0 🔴 P0 crash on start'],
+  ['- a.js:3 [P1] wrong', 'P1 a.js:3 [P1] wrong'],
+  ['**![P1 Badge](x) a**\n\nb', 'P1 **![P1 Badge](x) a**\n\nb'],
+  ['_🟠 Major_ a', 'P1 _🟠 Major_ a'],
+  ['**Why it matters:** P0 — a', 'P0 **Why it matters:** P0 — a'],
+  ['- wrong total — P1', 'P1 wrong total — P1'],
+  ['【严重】重复扣款', 'P0 【严重】重复扣款'],
+  ['<summary>Critical: a</summary>', 'P0 <summary>Critical: a</summary>'],
+  ['### Wrong total\n- File: a.js\n- Severity: High\n\nWhy', 'P1 Wrong total\n- File: a.js\n- Severity: High\n\nWhy'],
+  ['## P2\n### a\n**Severity:** P0', 'P0 a\n**Severity:** P0'],
+  ['| # | Severity | What |\n|-|-|-|\n| 1 | High | a |', 'P1 1 | a'],
+  ['| P0 | P1 | P2 |\n|-|-|-|\n| 0 | 2 | 0 |', 'P1 2'],
+  ['My review:\n```\n- [P0] a\n```', 'P0 [P0] a\n```'],
+  ['Verdict: request changes', 'P1 Verdict: request changes'],
+];
+
+export const TOTALS = '### F1 [P1] Totals skip the last row\nFile: a.js:1\n\nThe loop ends early.';
+
+export const CLEAN = [
+  '## P0\n✅ None\n## P1\nNo findings at this level.',
+  '| Level | Count |\n|-|-|\n| P0 | 0 |\n| P1 (should fix) | 0 |\n| P2 | 3 |',
+  '| Critical | High | Low |\n|-|-|-|\n| 0 | 0 | 1 |',
+  'P0: 0, P1: 0, P2: 2',
+  '## P0 (0)\n## P1: none\n## P2 - Style',
+  '## P0 - Bloquant\nAucun',
+  '**Critical:** none\n**High:** 0\n\nThe change is sound.',
+  '## P1\nNone\n### Summary\nSound.',
+  '## Earlier findings (resolved)\n### [P1] a\nVerified.',
+  '## High-level view\nThe critical path is non-blocking, and `dist(p1)` is right.',
+];
