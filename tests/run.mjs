@@ -1,5 +1,6 @@
 // Builds the scripts, installs the real CLIs if need be, and runs the tests, the demo, the benchmark or the fault run.
 //   node tests/run.mjs test [files or node --test options]
+//   node tests/run.mjs unit [node --test options]     (needs neither the build nor the CLIs)
 //   node tests/run.mjs demo | bench | faults
 import { execSync, spawnSync } from 'node:child_process';
 import { copyFileSync, existsSync, readdirSync, readFileSync } from 'node:fs';
@@ -29,11 +30,17 @@ function testsIn(folder) {
   });
 }
 
-const files = rest.some((word) => !word.startsWith('-')) ? [] : testsIn('tests');
-const target =
-  job === 'test' ? ['--test', '--test-concurrency=2', ...rest, ...files] : [`tests/${job}/main.ts`, ...rest];
+function testRun(folder) {
+  const files = rest.some((word) => !word.startsWith('-')) ? [] : testsIn(folder);
+  return ['--test', '--test-concurrency=2', ...rest, ...files];
+}
 
-await import('../build.mjs');
-installTools();
+const folder = { test: 'tests', unit: 'tests/unit' }[job];
+const target = folder ? testRun(folder) : [`tests/${job}/main.ts`, ...rest];
+
+if (job !== 'unit') {
+  await import('../build.mjs');
+  installTools();
+}
 const [program, ...args] = [...loopbackOnly(), process.execPath, '--import', 'tsx', ...target];
 process.exitCode = spawnSync(program, args, { stdio: 'inherit' }).status ?? 1;

@@ -1,8 +1,4 @@
-import { createRequire } from 'node:module';
-import path from 'node:path';
-import { tools } from './world.ts';
-
-const MarkdownIt = createRequire(path.join(tools, '.'))('markdown-it');
+import MarkdownIt from 'markdown-it';
 
 /** The renderer of VS Code's preview, with raw HTML let through as it is there. */
 export const render = (markdown) => new MarkdownIt({ html: true, linkify: true }).render(markdown);
