@@ -185,23 +185,31 @@ test('a detached run is waited for and cancelled', async (t) => {
   await until(() => w.processes().length === 0);
 });
 
+/** On a busy machine a timeout can stop the CLI before its first request. What matters is that no second follows. */
+const NEVER_REPEATED = Symbol('no second request');
+
+function assertRequests({ requests }, count) {
+  if (count === NEVER_REPEATED) assert.equal(requests.slice(1).length, 0, 'the request that hung was sent again');
+  else assert.equal(requests.length, count);
+}
+
+// Each row has the replies, the cause that is printed, and the number of requests that the failure costs.
 const BUILDER_FAILURES = {
-  'a usage limit': [[[usageLimit()]], /\(quota\).*try again at/i],
-  'a sign-in failure': [[[unauthorized], [unauthorized]], /\(sign-in\)/],
-  'a reply without its status line': [[[say('All done, STATUS: DONE I guess')]], /no status line/],
-  'an empty reply': [[[]], /without a reply/],
-  'a timeout': [[[hang]], /timed out/, ['--timeout', '1']],
+  'a usage limit': [[[usageLimit()]], /\(quota\).*try again at/i, 1],
+  // The tests' provider settings allow Codex one retry.
+  'a sign-in failure': [[[unauthorized], [unauthorized]], /\(sign-in\)/, 2],
+  'a reply without its status line': [[[say('All done, STATUS: DONE I guess')]], /no status line/, 1],
+  'an empty reply': [[[]], /without a reply/, 1],
+  'a timeout': [[[hang]], /timed out/, NEVER_REPEATED, ['--timeout', '1']],
 };
-for (const [name, [script, cause, options = []]] of Object.entries(BUILDER_FAILURES)) {
+for (const [name, [script, cause, requests, options = []]] of Object.entries(BUILDER_FAILURES)) {
   test(`${name} from Codex finishes no task`, async (t) => {
     const w = await runWorld(t);
     await plan(w);
     w.codex.script(...script);
     expect(expect(await w.handoff('run', ...options), 2, cause), 2, /Next \(phase plan-ready\): .* run/);
-    assert.deepEqual(
-      [(await steps(w, ['--json'])).json.tasks.completed, w.codex.requests.length <= script.length],
-      [0, true],
-    );
+    assert.equal((await steps(w, ['--json'])).json.tasks.completed, 0);
+    assertRequests(w.codex, requests);
   });
 }
 
@@ -214,24 +222,27 @@ test("with Codex's own retry settings, a sign-in failure stops the run after its
   assert.deepEqual([(await steps(w, ['--json'])).json.tasks.completed, w.codex.requests.length], [0, 6]);
 });
 
-// Left alone, Claude Code would send eleven requests over three minutes for a 401 or a 429.
+// Left alone, Claude Code would send eleven requests over three minutes for a 401 or a 429. The script stops it
+// after the second 401, since the first may be a token that is being refreshed, and after the third 429.
 const REVIEWER_FAILURES = {
-  'a sign-in failure': [{ status: 401 }, /\(sign-in\)/],
-  'a rate limit': [{ status: 429 }, /\(rate-limit\)/],
-  'an empty balance': [{ status: 400, message: 'Your credit balance is too low' }, /\(quota\)/],
-  'no structured output': [[text('{"verdict": "pass", "findings": []}')], /no structured output/],
-  'invalid structured output': [[structured({ verdict: 'fine' })], /\(no-answer\)/],
-  'fixes without a finding': [verdict('fixes'), /names no finding/],
-  'a timeout': [{ hang: true }, /silent for 2 s/, ['--idle-timeout', '2']],
+  'a sign-in failure': [{ status: 401 }, /\(sign-in\)/, 2],
+  'a rate limit': [{ status: 429 }, /\(rate-limit\)/, 3],
+  'an empty balance': [{ status: 400, message: 'Your credit balance is too low' }, /\(quota\)/, 1],
+  // Claude Code itself asks once more for output that is missing, and tries five times for output that is invalid.
+  'no structured output': [[text('{"verdict": "pass", "findings": []}')], /no structured output/, 2],
+  'invalid structured output': [[structured({ verdict: 'fine' })], /\(no-answer\)/, 5],
+  'fixes without a finding': [verdict('fixes'), /names no finding/, 1],
+  'a timeout': [{ hang: true }, /silent for 2 s/, NEVER_REPEATED, ['--idle-timeout', '2']],
 };
-for (const [name, [reply, cause, options = []]] of Object.entries(REVIEWER_FAILURES)) {
+for (const [name, [reply, cause, requests, options = []]] of Object.entries(REVIEWER_FAILURES)) {
   test(`${name} from Claude is no verdict`, async (t) => {
     const w = await runWorld(t);
     await plan(w);
     await build(w);
     w.claude.fallback = reply;
     expect(await w.handoff('run', ...options), 2, cause);
-    assert.deepEqual([await phaseOf(w), w.claude.requests.length <= 5, w.processes()], ['build-done', true, []]);
+    assert.deepEqual([await phaseOf(w), w.processes()], ['build-done', []]);
+    assertRequests(w.claude, requests);
   });
 }
 

@@ -32,19 +32,9 @@ test('two rounds share a thread, and each records its own tokens', async (t) => 
   assert.match(w.codex.requests[0].prompt, /sparring partner.*path:line.*Reply in 中文.*STATUS: AGREE/s);
 
   const { json } = expect(await w.ask('Second question', '--json'), 0);
-  assert.deepEqual(Object.keys(json), [
-    'round',
-    'status',
-    'next',
-    'reply',
-    'log',
-    'seconds',
-    'usage',
-    'citations',
-    'points',
-    'warnings',
-    'error',
-  ]);
+  // Callers read these fields by name, so the set is the contract and the order is not.
+  const fields = 'round status next reply log seconds usage citations points warnings error'.split(' ');
+  assert.deepEqual(new Set(Object.keys(json)), new Set(fields));
   assert.deepEqual([json.round, json.status, json.next, json.usage.input_tokens], [2, 'AGREE', 'wrap-up', 5000]);
   const { raw, prompt, body } = w.codex.last();
   assert.match(raw, /First question.*One doubt.*Second question/s);
