@@ -1,5 +1,6 @@
 // Builds the scripts, installs the real CLIs if need be, and runs the tests, the demo, the benchmark or the fault run.
 //   node tests/run.mjs test [files or node --test options]
+//   node tests/run.mjs unit [node --test options]     (needs neither the build nor the CLIs)
 //   node tests/run.mjs demo | bench | faults
 import { execSync, spawnSync } from 'node:child_process';
 import { copyFileSync, existsSync, readdirSync, readFileSync } from 'node:fs';
@@ -21,13 +22,25 @@ function loopbackOnly() {
 }
 
 // Node 20 expands no glob, and neither does the shell on Windows.
-const allTests = readdirSync('tests')
-  .filter((name) => name.endsWith('.test.ts'))
-  .map((name) => `tests/${name}`);
-const files = rest.some((word) => !word.startsWith('-')) ? [] : allTests;
-const target = job === 'test' ? ['--test', '--test-concurrency=2', ...rest, ...files] : [`tests/${job}.ts`, ...rest];
+function testsIn(folder) {
+  return readdirSync(folder, { withFileTypes: true }).flatMap((entry) => {
+    const name = `${folder}/${entry.name}`;
+    if (entry.isDirectory()) return entry.name === 'node_modules' ? [] : testsIn(name);
+    return name.endsWith('.test.ts') ? [name] : [];
+  });
+}
 
-await import('../build.mjs');
-installTools();
+function testRun(folder) {
+  const files = rest.some((word) => !word.startsWith('-')) ? [] : testsIn(folder);
+  return ['--test', '--test-concurrency=2', ...rest, ...files];
+}
+
+const folder = { test: 'tests', unit: 'tests/unit' }[job];
+const target = folder ? testRun(folder) : [`tests/${job}/main.ts`, ...rest];
+
+if (job !== 'unit') {
+  await import('../build.mjs');
+  installTools();
+}
 const [program, ...args] = [...loopbackOnly(), process.execPath, '--import', 'tsx', ...target];
 process.exitCode = spawnSync(program, args, { stdio: 'inherit' }).status ?? 1;

@@ -26,6 +26,7 @@ jobs:
           node-version: ${{ matrix.node }}
       - run: npm ci
       - run: npm run lint
+      - run: npm run test:unit
       - name: Let Codex's sandbox create user namespaces
         if: runner.os == 'Linux'
         run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
@@ -35,4 +36,4 @@ jobs:
       # The other tests script Linux commands for the model, and look for leftover processes in /proc.
       - name: The tests that hold on every platform
         if: runner.os != 'Linux'
-        run: node --import tsx --test tests/portable.test.ts
+        run: node --import tsx --test tests/hosts/portable.test.ts
