@@ -1,27 +1,14 @@
-import { commandsWith, main } from './lib/cli/main.ts';
-import {
-  codexBin,
-  defaulted,
-  filePath,
-  installOptions,
-  maxWait,
-  oneOf,
-  optional,
-  required,
-  revoke,
-  text,
-} from './lib/cli/options.ts';
-import { askOptions, log, messageFile, newLog, project, settings } from './lib/sparring/round/options.ts';
+import { commandsWith, main } from '#cli/main';
+import { codexBin, installOptions, maxWait } from '#cli/options';
+import * as options from '#sparring/round/options';
+import { askOptions, log, project } from '#sparring/round/options';
 
 const command = commandsWith({});
-const setup = () => import('./lib/sparring/commands/setup.ts');
-const background = () => import('./lib/sparring/commands/background.ts');
-const existing = () => import('./lib/sparring/commands/existing.ts');
-
-const start = { topic: required('--topic <text>', 'What the discussion is about', text), log: newLog, ...settings };
-const note = { log, messageFile, title: defaulted('--title <text>', "The section's heading", text, 'Summary') };
-const status = { log: optional(log.syntax, log.help, filePath), project };
-const what = optional('[what]', 'secrets: Codex may read the matches that cannot be hidden', oneOf(['secrets']));
+const setup = () => import('#sparring/commands/setup');
+const background = () => import('#sparring/commands/background');
+const existing = () => import('#sparring/commands/existing');
+const start = () => import('#sparring/commands/start');
+const status = () => import('#sparring/commands/status');
 
 await main({
   name: 'sparring',
@@ -29,8 +16,8 @@ await main({
     command(
       'start',
       'Begin a discussion and its log; spends nothing',
-      () => import('./lib/sparring/commands/start.ts'),
       start,
+      options.start,
       '--topic "Cache" --effort high',
     ),
     command(
@@ -43,19 +30,9 @@ await main({
     ),
     command('wait', 'Wait for the running round, and print what ask would have', existing, { log, maxWait }),
     command('cancel', 'Stop the running round; its thread is kept', existing, { log }),
-    command('note', 'Add a section, with the points, rounds and tokens so far; spends nothing', existing, note),
-    command(
-      'status',
-      "Show a discussion, or list the project's",
-      () => import('./lib/sparring/commands/status.ts'),
-      status,
-    ),
-    command('allow', "Record the user's consent for this project, or list them", setup, {
-      what,
-      project,
-      revoke,
-      codexBin,
-    }),
+    command('note', 'Add a section, with the points, rounds and tokens so far; spends nothing', existing, options.note),
+    command('status', "Show a discussion, or list the project's", status, options.status),
+    command('allow', "Record the user's consent for this project, or list them", setup, options.allow),
     command('doctor', 'Check Codex and its sandbox; spends nothing', setup, { project, codexBin }),
     command('install', 'Copy this skill to where Claude Code looks for it', setup, installOptions),
   ],

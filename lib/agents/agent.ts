@@ -1,8 +1,8 @@
 import type * as v from 'valibot';
-import type { Report } from '../cli/output.ts';
-import type { Invocation, Program } from '../process/programs.ts';
-import type { Job } from '../process/supervise.ts';
-import type { Access } from '../safety/access.ts';
+import type { Report } from '#cli/output';
+import type { Invocation, Program } from '#process/programs';
+import type { Job } from '#process/supervise';
+import type { Access } from '#safety/access';
 import type { AgentName, Failure } from './failures.ts';
 import type { Usage } from './usage.ts';
 

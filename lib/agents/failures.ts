@@ -1,5 +1,5 @@
-import { oneLine } from '../base/text.ts';
-import type { Limits, StopReason } from '../process/supervise.ts';
+import { oneLine } from '#base/text';
+import type { Limits, StopReason } from '#process/supervise';
 
 export type AgentName = 'Codex' | 'Claude';
 

@@ -1,5 +1,5 @@
 import * as v from 'valibot';
-import { grouped } from '../base/text.ts';
+import { grouped } from '#base/text';
 
 const tokens = v.optional(v.number(), 0);
 

@@ -7,8 +7,6 @@ export const isWindows = process.platform === 'win32';
 
 export const isDeno = 'Deno' in globalThis;
 
-export const GLOB_CHARACTER = /[*?[\]]/;
-
 /** Resolves a path as a person or a model types it: `~` anywhere, and Git Bash's `/c/...` on Windows. */
 export function resolveTyped(typed: string, from = process.cwd()): string {
   const expanded = typed.replace(/^~(?=$|[\\/])/, () => homedir());

@@ -29,6 +29,9 @@ type Part = string | false | 0 | null | undefined;
 export const paragraphs = (...parts: Part[]) => parts.filter(Boolean).join('\n\n');
 export const lines = (...parts: Part[]) => parts.filter(Boolean).join('\n');
 
+/** A fixed list of names or flags. */
+export const words = (text: string) => text.trim().split(/\s+/);
+
 export function someOf(items: string[], limit = 10): string {
   const shown = items.slice(0, limit).map((item) => oneLine(item, 200));
   return shown.join(', ') + (items.length > limit ? ` and ${items.length - limit} more` : '');

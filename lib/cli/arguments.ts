@@ -1,7 +1,7 @@
 import { parseArgs } from 'node:util';
 import * as v from 'valibot';
-import { UserError } from '../base/errors.ts';
-import { oneLine } from '../base/text.ts';
+import { UserError } from '#base/errors';
+import { oneLine } from '#base/text';
 import type { Option, Options } from './options.ts';
 
 export const isNamed = (option: Option) => option.syntax.startsWith('-');

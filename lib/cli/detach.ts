@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
-import { realPath } from '../base/paths.ts';
-import { readHolder } from '../process/lock-holder.ts';
-import { asProgram } from '../process/programs.ts';
+import { realPath } from '#base/paths';
+import { readHolder } from '#process/lock-holder';
+import { asProgram } from '#process/programs';
 import { isTerminal, write } from './output.ts';
 
 const POLL_MS = 50;

@@ -1,6 +1,6 @@
 import { cac } from 'cac';
 import { isNamed } from './arguments.ts';
-import { type Command, commonOptions, type Script } from './main.ts';
+import { type Command, commonOptions, type Script } from './options.ts';
 
 export function printHelp(script: Script, chosen: Command | undefined): void {
   const cli = cac(script.name);

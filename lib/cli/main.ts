@@ -1,23 +1,9 @@
+import { errorCode, messageOf, UserError } from '#base/errors';
+import { oneLine } from '#base/text';
 import { version } from '../../package.json';
-import { errorCode, messageOf, UserError } from '../base/errors.ts';
-import { oneLine } from '../base/text.ts';
 import { readArguments, tokenize } from './arguments.ts';
-import { flag, type Options, type Values } from './options.ts';
+import { type Command, commonOptions, type Options, type Script, type Values } from './options.ts';
 import { ownCommand, print, type Report, write } from './output.ts';
-
-export interface Command {
-  name: string;
-  summary: string;
-  examples: string[];
-  options: Options;
-  run(values: Record<string, unknown>): Promise<Report | undefined>;
-}
-
-export interface Script {
-  name: string;
-  commands: Command[];
-  defaultCommand?: string;
-}
 
 type Handler<O extends Options> = (values: Values<O>) => Report | undefined | Promise<Report | undefined>;
 
@@ -40,12 +26,6 @@ export const commandsWith =
     options: { ...options, ...shared },
     run: async (values) => (await load())[name](values as Values<O & Shared>),
   });
-
-export const commonOptions = {
-  json: flag('--json', 'Print the same facts as one JSON object'),
-  help: flag('-h, --help', 'Show help'),
-  version: flag('-v, --version', 'Show the version'),
-};
 
 export async function main(script: Script): Promise<void> {
   const args = process.argv.slice(2);

@@ -1,6 +1,7 @@
 import * as v from 'valibot';
-import { STDIN } from '../base/files.ts';
-import { resolveTyped } from '../base/paths.ts';
+import { STDIN } from '#base/files';
+import { resolveTyped } from '#base/paths';
+import type { Report } from './output.ts';
 
 /** One option or positional argument. `syntax` is as help shows it: `--log <file>`, `-p, --plain`, `<id>`, `[text]`. */
 export interface Option<S extends v.GenericSchema = v.GenericSchema> {
@@ -97,3 +98,23 @@ export const installOptions = {
 };
 
 export const revoke = flag('--revoke', 'Withdraw the consent');
+
+export const commonOptions = {
+  json: flag('--json', 'Print the same facts as one JSON object'),
+  help: flag('-h, --help', 'Show help'),
+  version: flag('-v, --version', 'Show the version'),
+};
+
+export interface Command {
+  name: string;
+  summary: string;
+  examples: string[];
+  options: Options;
+  run(values: Record<string, unknown>): Promise<Report | undefined>;
+}
+
+export interface Script {
+  name: string;
+  commands: Command[];
+  defaultCommand?: string;
+}

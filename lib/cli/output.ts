@@ -1,8 +1,8 @@
 import { fstatSync, writeSync } from 'node:fs';
-import { attempt, errorCode } from '../base/errors.ts';
-import { isDeno, withSlashes } from '../base/paths.ts';
-import { clip, oneLine, printable } from '../base/text.ts';
-import type { Invocation } from '../process/programs.ts';
+import { attempt, errorCode } from '#base/errors';
+import { isDeno, withSlashes } from '#base/paths';
+import { clip, oneLine, printable } from '#base/text';
+import type { Invocation } from '#process/programs';
 
 /** Claude Code shows an agent at most 30,000 characters of a command's output. */
 export const MAX_OUTPUT = 24_000;

@@ -1,9 +1,9 @@
 import { cpSync, existsSync, mkdirSync } from 'node:fs';
 import path from 'node:path';
-import { linkStatOf, statOf } from '../base/files.ts';
-import { readEnd } from '../base/line-reader.ts';
-import { isRepositoryRoot, isUnderAny, isWithin, realPath, rebased, relativeTo } from '../base/paths.ts';
-import { oneLine } from '../base/text.ts';
+import { linkStatOf, statOf } from '#base/files';
+import { readEnd } from '#base/line-reader';
+import { isRepositoryRoot, isUnderAny, isWithin, realPath, rebased, relativeTo } from '#base/paths';
+import { oneLine } from '#base/text';
 import { git, gitPath, inScratchFolder, nulSeparated } from './git.ts';
 import { installedAmong, readBlindSpots, readTreeStatus } from './status.ts';
 

@@ -3,10 +3,10 @@ import { closeSync, mkdtempSync, openSync, rmSync, writeFileSync } from 'node:fs
 import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { isatty } from 'node:tty';
-import { UserError } from '../base/errors.ts';
-import { isDeno, repositoryRoot } from '../base/paths.ts';
-import { oneLine } from '../base/text.ts';
-import { findOnPath, type Invocation } from '../process/programs.ts';
+import { UserError } from '#base/errors';
+import { isDeno, repositoryRoot } from '#base/paths';
+import { oneLine } from '#base/text';
+import { findOnPath, type Invocation } from '#process/programs';
 
 export interface GitOptions {
   /** A list is for a `-z --stdin` command. */
@@ -28,7 +28,7 @@ export function gitInvocation(cwd: string, args: string[], env: NodeJS.ProcessEn
   executable ??= findOnPath('git', cwd);
   if (!executable) throw new UserError('git was not found. Install it, and put it on PATH.');
   // No file-system monitor is left running, and a mere look never rewrites the user's index.
-  const settings = ['core.fsmonitor=false', 'core.quotePath=false', 'core.splitIndex=false'];
+  const settings = ['core.fsmonitor=false', 'core.quotePath=false', 'core.splitIndex=false', 'log.showSignature=false'];
   return {
     file: executable,
     args: ['--no-optional-locks', ...settings.flatMap((setting) => ['-c', setting]), ...args],

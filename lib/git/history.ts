@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import path from 'node:path';
-import { UserError } from '../base/errors.ts';
+import { UserError } from '#base/errors';
 import { askGit, git, nulSeparated, resolveCommit } from './git.ts';
 
 /** Where a piece of work began. */
@@ -38,14 +38,7 @@ export function unfinishedOperation(root: string): string | undefined {
 }
 
 const reflogOf = (root: string, branch: string | null, format: string) =>
-  rows(root, [
-    'log',
-    '--walk-reflogs',
-    '--no-show-signature',
-    `--format=${format}`,
-    branch ? `refs/heads/${branch}` : 'HEAD',
-    '--',
-  ]);
+  rows(root, ['log', '--walk-reflogs', `--format=${format}`, branch ? `refs/heads/${branch}` : 'HEAD', '--']);
 
 /** Whether `branch` carries on the work: it is the same branch, stands where the work began, or has since grown out of it. */
 export function continues(root: string, start: Start, branch: string | null): boolean {
@@ -76,7 +69,7 @@ export function followBase(
   const head = resolveCommit(root, 'HEAD');
   if (!base || !tip || !head || head === tip) return { base };
   const log = (format: string, ...range: string[]) =>
-    rows(root, ['log', '--no-merges', '--no-show-signature', '--topo-order', `--format=${format}`, ...range, '--']);
+    rows(root, ['log', '--no-merges', '--topo-order', `--format=${format}`, ...range, '--']);
   const branches = [...new Set([start.branch, branch])];
   const madeHere = branches
     .flatMap((name) => reflogOf(root, name, `%H\t${IDENTITY}\t%gs`))

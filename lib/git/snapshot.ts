@@ -1,7 +1,7 @@
 import path from 'node:path';
 import * as v from 'valibot';
-import { linkStatOf } from '../base/files.ts';
-import { isUnderAny } from '../base/paths.ts';
+import { linkStatOf } from '#base/files';
+import { isUnderAny } from '#base/paths';
 import { isAbsentEntry } from './status.ts';
 import { type Listed, type Scope, survey } from './survey.ts';
 import { ABSENT, contentStatOf, inGit, saveVersion, type Vault } from './versions.ts';

@@ -1,4 +1,4 @@
-import { installedFolderFinder } from '../base/regenerated.ts';
+import { installedFolderFinder } from '#base/regenerated';
 import { git, nulSeparated } from './git.ts';
 
 // Paths here are relative to the repository, and an entry is git's "mode id".

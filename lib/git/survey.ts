@@ -1,8 +1,8 @@
 import type { Stats } from 'node:fs';
 import path from 'node:path';
-import { entriesOf, isFolder, linkStatOf, readIfThere } from '../base/files.ts';
-import { isUnderAny, relativeTo } from '../base/paths.ts';
-import { isByProduct, isRegeneratedFolder } from '../base/regenerated.ts';
+import { entriesOf, isFolder, linkStatOf, readIfThere } from '#base/files';
+import { isUnderAny, relativeTo } from '#base/paths';
+import { isByProduct, isRegeneratedFolder } from '#base/regenerated';
 import { installedAmong, isAbsentEntry, readBlindSpots, readTreeStatus, type TreeStatus } from './status.ts';
 
 /** A file or an ignored folder beyond either of these is too large to save, and so is whatever exceeds the total. */

@@ -1,21 +1,9 @@
-import {
-  chmodSync,
-  existsSync,
-  mkdirSync,
-  readFileSync,
-  readlinkSync,
-  renameSync,
-  rmdirSync,
-  rmSync,
-  type Stats,
-  symlinkSync,
-  writeFileSync,
-} from 'node:fs';
+import fs, { type Stats } from 'node:fs';
 import path from 'node:path';
-import { digest } from '../base/digest.ts';
-import { attempt, succeeds } from '../base/errors.ts';
-import { linkStatOf } from '../base/files.ts';
-import { realPath, upwardsFrom } from '../base/paths.ts';
+import { digest } from '#base/digest';
+import { attempt, succeeds } from '#base/errors';
+import { linkStatOf } from '#base/files';
+import { realPath, upwardsFrom } from '#base/paths';
 import { gitBytes, mergeBytes } from './git.ts';
 
 // A version names a file's content: "MODE DIGEST" for bytes that we saved, or "git MODE ID" for a blob of git's.
@@ -51,9 +39,9 @@ export function contentStatOf({ project }: Vault, file: string): Stats | undefin
 function saveBytes({ objects }: Vault, mode: number, bytes: Uint8Array): string {
   const id = digest(bytes);
   const object = path.join(objects, id);
-  if (!existsSync(object)) {
-    writeFileSync(`${object}.part`, bytes, { mode: 0o600 });
-    renameSync(`${object}.part`, object);
+  if (!fs.existsSync(object)) {
+    fs.writeFileSync(`${object}.part`, bytes, { mode: 0o600 });
+    fs.renameSync(`${object}.part`, object);
   }
   return `${mode.toString(8)} ${id}`;
 }
@@ -61,13 +49,13 @@ function saveBytes({ objects }: Vault, mode: number, bytes: Uint8Array): string 
 /** Undefined for a file that is closed to us. */
 export function saveVersion(vault: Vault, file: string, stats: Stats): string | undefined {
   const full = path.join(vault.project, file);
-  const bytes = attempt(() => (stats.isSymbolicLink() ? readlinkSync(full, 'buffer') : readFileSync(full)));
+  const bytes = attempt(() => (stats.isSymbolicLink() ? fs.readlinkSync(full, 'buffer') : fs.readFileSync(full)));
   return bytes && saveBytes(vault, stats.isSymbolicLink() ? LINK : stats.mode & 0o777, bytes);
 }
 
 export function bytesOf({ project, objects }: Vault, file: string, version: string): Buffer {
   const id = version.slice(version.lastIndexOf(' ') + 1);
-  if (!version.startsWith('git ')) return readFileSync(path.join(objects, id));
+  if (!version.startsWith('git ')) return fs.readFileSync(path.join(objects, id));
   return gitBytes(project, ['cat-file', ...(isLink(version) ? ['blob'] : ['--filters', `--path=${file}`]), id]);
 }
 
@@ -77,16 +65,16 @@ export function writeVersion(vault: Vault, file: string, version: string, folder
   if (!isReachable(folder, file)) return false;
   const bytes = version === ABSENT ? undefined : bytesOf(vault, file, version);
   return succeeds(() => {
-    if (linkStatOf(target)?.isDirectory()) rmdirSync(target);
-    rmSync(target, { force: true });
+    if (linkStatOf(target)?.isDirectory()) fs.rmdirSync(target);
+    fs.rmSync(target, { force: true });
     if (!bytes) {
-      for (const parent of [...upwardsFrom(file)].slice(1, -1)) attempt(() => rmdirSync(path.join(folder, parent)));
+      for (const parent of [...upwardsFrom(file)].slice(1, -1)) attempt(() => fs.rmdirSync(path.join(folder, parent)));
       return;
     }
-    mkdirSync(path.dirname(target), { recursive: true });
-    if (isLink(version)) return symlinkSync(bytes, target);
-    writeFileSync(target, bytes, { mode: 0o600 });
-    chmodSync(target, modeOf(version) & 0o777);
+    fs.mkdirSync(path.dirname(target), { recursive: true });
+    if (isLink(version)) return fs.symlinkSync(bytes, target);
+    fs.writeFileSync(target, bytes, { mode: 0o600 });
+    fs.chmodSync(target, modeOf(version) & 0o777);
   });
 }
 

@@ -1,6 +1,6 @@
 import path from 'node:path';
-import { entriesOf, isFile, isFolder } from '../base/files.ts';
-import { isWindows, upwardsFrom } from '../base/paths.ts';
+import { entriesOf, isFile, isFolder } from '#base/files';
+import { isWindows, upwardsFrom } from '#base/paths';
 import { asProgram, locate, type Program } from './programs.ts';
 
 /**

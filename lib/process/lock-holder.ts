@@ -1,8 +1,8 @@
 import { readFileSync, readlinkSync } from 'node:fs';
 import { hostname } from 'node:os';
 import * as v from 'valibot';
-import { attempt } from '../base/errors.ts';
-import { decode, statOf } from '../base/files.ts';
+import { attempt } from '#base/errors';
+import { decode, statOf } from '#base/files';
 import { endOrphans, existedAt, isAlive } from './processes.ts';
 
 /** An owner touches its lock this often. */

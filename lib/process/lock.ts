@@ -1,10 +1,10 @@
 import { existsSync, mkdirSync, utimesSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import * as v from 'valibot';
-import { attempt, errorCode, UserError } from '../base/errors.ts';
-import { readRecord } from '../base/files.ts';
-import { isWindows } from '../base/paths.ts';
-import { remove, writeWhole } from '../base/write.ts';
+import { attempt, errorCode, UserError } from '#base/errors';
+import { readRecord } from '#base/files';
+import { isWindows } from '#base/paths';
+import { remove, writeWhole } from '#base/write';
 import {
   endLeftovers,
   HEARTBEAT_MS,

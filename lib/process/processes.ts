@@ -2,9 +2,9 @@ import { spawnSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { uptime } from 'node:os';
 import path from 'node:path';
-import { attempt, errorCode } from '../base/errors.ts';
-import { entriesOf } from '../base/files.ts';
-import { isWindows } from '../base/paths.ts';
+import { attempt, errorCode } from '#base/errors';
+import { entriesOf } from '#base/files';
+import { isWindows } from '#base/paths';
 
 const isLinux = process.platform === 'linux';
 

@@ -2,9 +2,9 @@ import { spawnSync } from 'node:child_process';
 import { accessSync, constants } from 'node:fs';
 import { homedir } from 'node:os';
 import path from 'node:path';
-import { succeeds, UserError } from '../base/errors.ts';
-import { isFile, readText } from '../base/files.ts';
-import { isDeno, isWindows, isWithin, realPath, resolveTyped } from '../base/paths.ts';
+import { succeeds, UserError } from '#base/errors';
+import { isFile, readText } from '#base/files';
+import { isDeno, isWindows, isWithin, realPath, resolveTyped } from '#base/paths';
 
 /** An executable, and the arguments that come before all others (a script, for our own runtime). */
 export interface Program {

@@ -1,10 +1,10 @@
 import { spawn } from 'node:child_process';
 import { closeSync, mkdirSync, openSync } from 'node:fs';
 import path from 'node:path';
-import { messageOf, UserError } from '../base/errors.ts';
-import { followLines } from '../base/line-reader.ts';
-import { isWindows } from '../base/paths.ts';
-import { PRIVATE, remove, writeWhole } from '../base/write.ts';
+import { messageOf, UserError } from '#base/errors';
+import { followLines } from '#base/line-reader';
+import { isWindows } from '#base/paths';
+import { PRIVATE, remove, writeWhole } from '#base/write';
 import type { Lock } from './lock.ts';
 import { endTree, signal } from './processes.ts';
 import type { Invocation } from './programs.ts';

@@ -1,6 +1,6 @@
-import { UserError } from '../base/errors.ts';
-import { pathsOf } from '../base/paths.ts';
-import { counted, someOf } from '../base/text.ts';
+import { UserError } from '#base/errors';
+import { pathsOf } from '#base/paths';
+import { counted, someOf } from '#base/text';
 import { consentsOf } from './consents.ts';
 import { deniable, homeSecrets } from './secret-home.ts';
 import { pathsToDeny, type Scan } from './secret-scan.ts';

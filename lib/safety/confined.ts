@@ -1,10 +1,10 @@
-import { UserError } from '../base/errors.ts';
-import { readEnd } from '../base/line-reader.ts';
-import { isWindows } from '../base/paths.ts';
-import { printable } from '../base/text.ts';
-import { windowsTool } from '../process/processes.ts';
-import type { Invocation, Program } from '../process/programs.ts';
-import { type Job, supervise } from '../process/supervise.ts';
+import { UserError } from '#base/errors';
+import { readEnd } from '#base/line-reader';
+import { isWindows } from '#base/paths';
+import { printable } from '#base/text';
+import { windowsTool } from '#process/processes';
+import type { Invocation, Program } from '#process/programs';
+import { type Job, supervise } from '#process/supervise';
 import type { Access } from './access.ts';
 import { sandboxErrorIn, sandboxed } from './sandbox.ts';
 

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import * as v from 'valibot';
-import { readJson } from '../base/files.ts';
-import { storePath } from '../base/paths.ts';
+import { readJson } from '#base/files';
+import { storePath } from '#base/paths';
 
 const ConsentsSchema = v.looseObject({
   /** The matches that the user confirmed, by project-relative path. */

@@ -1,8 +1,8 @@
 import type { Dirent } from 'node:fs';
 import path from 'node:path';
-import { entriesOf, isFolder } from '../base/files.ts';
-import { isRepositoryRoot, isWithin, realPath, relativeTo, repositoryRoot, upwardsFrom } from '../base/paths.ts';
-import { isDependencyFolder } from '../base/regenerated.ts';
+import { entriesOf, isFolder } from '#base/files';
+import { isRepositoryRoot, isWithin, realPath, relativeTo, repositoryRoot, upwardsFrom } from '#base/paths';
+import { isDependencyFolder } from '#base/regenerated';
 import { isKeyFolder, isSecretName } from './secret-names.ts';
 
 export interface Sighting {

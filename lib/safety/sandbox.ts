@@ -1,13 +1,13 @@
 import { existsSync, mkdirSync, mkdtempSync } from 'node:fs';
 import path from 'node:path';
 import * as v from 'valibot';
-import { readRecord, statOf, toJson } from '../base/files.ts';
-import { isWindows, realPath, storePath } from '../base/paths.ts';
-import { oneLine } from '../base/text.ts';
-import { remove, writeWhole } from '../base/write.ts';
-import { windowsTool } from '../process/processes.ts';
-import type { Invocation, Program } from '../process/programs.ts';
-import { runBriefly } from '../process/programs.ts';
+import { readRecord, statOf, toJson } from '#base/files';
+import { isWindows, realPath, storePath } from '#base/paths';
+import { oneLine } from '#base/text';
+import { remove, writeWhole } from '#base/write';
+import { windowsTool } from '#process/processes';
+import type { Invocation, Program } from '#process/programs';
+import { runBriefly } from '#process/programs';
 import type { Access } from './access.ts';
 import { asOverrides, profileOverrides } from './profile.ts';
 import { withoutSecrets } from './secret-env.ts';
@@ -21,15 +21,8 @@ export function sandboxed(codex: Program, access: Access, command: string[], set
   // `codex sandbox` has no --ignore-user-config, so it gets an empty home. On Windows the real one holds its set-up.
   const home = isWindows ? undefined : storePath('sandbox-home');
   if (home) mkdirSync(home, { recursive: true });
-  const args = [
-    'sandbox',
-    '-P',
-    'confined',
-    '-C',
-    cwd,
-    ...asOverrides(settings),
-    ...profileOverrides('confined', access),
-  ];
+  const overrides = [...asOverrides(settings), ...profileOverrides('confined', access)];
+  const args = ['sandbox', '-P', 'confined', '-C', cwd, ...overrides];
   const env = { ...withoutSecrets(), ...(home && { CODEX_HOME: home }) };
   return { file: codex.file, args: [...codex.args, ...args, '--', ...command], cwd, env };
 }

@@ -1,46 +1,23 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import path from 'node:path';
-import { attempt } from '../base/errors.ts';
-import { entriesOf } from '../base/files.ts';
-import { claudeHome, codexHome, isWithin, realPath, storePath, upwardsFrom } from '../base/paths.ts';
+import { attempt } from '#base/errors';
+import { entriesOf } from '#base/files';
+import { claudeHome, codexHome, isWithin, realPath, storePath, upwardsFrom } from '#base/paths';
+import { words } from '#base/text';
 import { assignmentsIn, isSecretVariable } from './secret-env.ts';
 import { isKeyFolder, isSecretName } from './secret-names.ts';
 
-const IN_HOME = [
-  '.azure',
-  '.bash_history',
-  '.cache/huggingface/token',
-  '.cargo/credentials',
-  '.cargo/credentials.toml',
-  '.claude.json',
-  '.config/gcloud',
-  '.config/gh',
-  '.config/git/credentials',
-  '.config/glab-cli',
-  '.docker/config.json',
-  '.gem/credentials',
-  '.gradle/gradle.properties',
-  '.m2/settings.xml',
-  '.oci',
-  '.terraform.d/credentials.tfrc.json',
-  '.yarnrc.yml',
-  '.zsh_history',
-];
+const IN_HOME = words(`.azure .bash_history .cache/huggingface/token .cargo/credentials .cargo/credentials.toml
+  .claude.json .config/gcloud .config/gh .config/git/credentials .config/glab-cli .docker/config.json
+  .gem/credentials .gradle/gradle.properties .m2/settings.xml .oci .terraform.d/credentials.tfrc.json .yarnrc.yml
+  .zsh_history`);
 
 // Settings may hold tokens, and transcripts hold whatever an agent has seen, a sealed position included.
 const IN_CODEX_HOME = ['config.toml', 'sessions', 'shell_snapshots'];
 const IN_CLAUDE_HOME = ['.claude.json', 'settings.json', 'projects'];
 
-const SHELL_PROFILES = [
-  '.bashrc',
-  '.bash_profile',
-  '.profile',
-  '.zshrc',
-  '.zshenv',
-  '.zprofile',
-  '.config/fish/config.fish',
-];
+const SHELL_PROFILES = words(`.bashrc .bash_profile .profile .zshrc .zshenv .zprofile .config/fish/config.fish`);
 
 function setsSecret(profile: string): boolean {
   const text = attempt(() => readFileSync(profile, 'utf8')) ?? '';

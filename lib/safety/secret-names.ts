@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { isFile } from '../base/files.ts';
+import { isFile } from '#base/files';
 
 const ENV_FILE = /^\.env|\.env$|^\.dev\.vars/i;
 

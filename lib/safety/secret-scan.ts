@@ -1,17 +1,9 @@
 import { homedir } from 'node:os';
 import path from 'node:path';
-import { attempt } from '../base/errors.ts';
-import { isFile } from '../base/files.ts';
-import {
-  GLOB_CHARACTER,
-  isUnderAny,
-  isWithin,
-  leavesFolder,
-  realPath,
-  relativeTo,
-  upwardsFrom,
-} from '../base/paths.ts';
-import { askGit, nulSeparated } from '../git/git.ts';
+import { attempt } from '#base/errors';
+import { isFile } from '#base/files';
+import { isUnderAny, isWithin, leavesFolder, realPath, relativeTo, upwardsFrom } from '#base/paths';
+import { askGit, nulSeparated } from '#git/git';
 import { type Sighting, type Walk, walkProject } from './project-walk.ts';
 import { deniable, homeSecrets } from './secret-home.ts';
 import { isKeyStorePath, isSourceName, isSparringFile, isTemplate } from './secret-names.ts';
@@ -120,9 +112,7 @@ export function pathsToDeny(scan: Scan): string[] {
   for (const [folder, group] of groupBy(hidden, (match) => match.ignoredFolder)) {
     if (group.length < MANY) continue;
     const holdsAll = (candidate: string) => group.every((match) => match.real.startsWith(candidate + path.sep));
-    // Codex reads a name such as `[id]` as a glob, and would deny the files below it one by one.
-    const isPlain = (candidate: string) => candidate === folder || !GLOB_CHARACTER.test(candidate);
-    paths.push([...upwardsFrom(group[0]?.real ?? folder)].find((each) => holdsAll(each) && isPlain(each)) ?? folder);
+    paths.push([...upwardsFrom(group[0]?.real ?? folder)].find(holdsAll) ?? folder);
   }
   for (const [prefix, group] of groupBy(hidden, (match) => match.path.match(/^.*\//s)?.[0])) {
     if (group.length < MANY || group.length !== scan.folders.get(prefix)?.length) continue;

@@ -1,15 +1,15 @@
-import { attempt, UserError } from '../base/errors.ts';
-import { toJson } from '../base/files.ts';
-import { isWindows, pathsOf } from '../base/paths.ts';
-import { lines, someOf } from '../base/text.ts';
-import { PRIVATE, writeWhole } from '../base/write.ts';
-import type { Report } from '../cli/output.ts';
-import { findCodex } from '../process/codex-program.ts';
-import { withLock } from '../process/lock.ts';
-import { readableMatches } from '../safety/access.ts';
-import { type Consents, consentsFile, consentsOf, readConsentStore } from '../safety/consents.ts';
-import { canHideFiles } from '../safety/sandbox.ts';
-import { scanSecrets } from '../safety/secret-scan.ts';
+import { attempt, UserError } from '#base/errors';
+import { toJson } from '#base/files';
+import { isWindows, pathsOf } from '#base/paths';
+import { lines, someOf } from '#base/text';
+import { PRIVATE, writeWhole } from '#base/write';
+import type { Report } from '#cli/output';
+import { findCodex } from '#process/codex-program';
+import { withLock } from '#process/lock';
+import { readableMatches } from '#safety/access';
+import { type Consents, consentsFile, consentsOf, readConsentStore } from '#safety/consents';
+import { canHideFiles } from '#safety/sandbox';
+import { scanSecrets } from '#safety/secret-scan';
 
 export function listConsents(project: string, revoke = false): Report {
   if (revoke) throw new UserError('Name the consent to withdraw, as in "allow secrets --revoke".');

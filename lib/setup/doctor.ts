@@ -1,11 +1,11 @@
-import { type Diagnosis, diagnosis } from '../agents/agent.ts';
-import { claudeAgent, codexAgent, codexDefaults } from '../agents/agents.ts';
-import { UserError } from '../base/errors.ts';
-import { isWindows } from '../base/paths.ts';
-import type { Report } from '../cli/output.ts';
-import { findCodex } from '../process/codex-program.ts';
-import { buildAccess, UNPROVEN } from '../safety/access.ts';
-import { type Probe, probeSandbox } from '../safety/sandbox.ts';
+import { type Diagnosis, diagnosis } from '#agents/agent';
+import { claudeAgent, codexAgent, codexDefaults } from '#agents/agents';
+import { UserError } from '#base/errors';
+import { isWindows } from '#base/paths';
+import type { Report } from '#cli/output';
+import { findCodex } from '#process/codex-program';
+import { buildAccess, UNPROVEN } from '#safety/access';
+import { type Probe, probeSandbox } from '#safety/sandbox';
 
 /** A refusal, such as a missing program, ends one examination but not the others. */
 export function examine(name: string, examination: () => Diagnosis[]): Diagnosis[] {

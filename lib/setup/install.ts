@@ -3,14 +3,14 @@ import { homedir } from 'node:os';
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';
 import * as v from 'valibot';
-import { digest } from '../base/digest.ts';
-import { UserError } from '../base/errors.ts';
-import { isFile, isFolder, readRecord, toJson } from '../base/files.ts';
-import { claudeHome, isWithin, realPath } from '../base/paths.ts';
-import { lines, someOf } from '../base/text.ts';
-import { remove, writeWhole } from '../base/write.ts';
-import type { installOptions, Values } from '../cli/options.ts';
-import { ownCommand, type Report } from '../cli/output.ts';
+import { digest } from '#base/digest';
+import { UserError } from '#base/errors';
+import { isFile, isFolder, readRecord, toJson } from '#base/files';
+import { claudeHome, isWithin, realPath } from '#base/paths';
+import { lines, someOf } from '#base/text';
+import { remove, writeWhole } from '#base/write';
+import type { installOptions, Values } from '#cli/options';
+import { ownCommand, type Report } from '#cli/output';
 
 /** The build lists the skill's files here, each with its digest. */
 const MANIFEST = 'scripts/files.json';

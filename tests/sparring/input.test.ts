@@ -23,7 +23,10 @@ const BAD_INPUT = {
     (w) => ['ask', '--log', 'other.md', '--message-file', w.draft('Hi')],
     /no discussion at/,
   ],
-  'a cut-off state': [after((w) => w.write(STATE, '{"version": 1, "top')), /state\.json is not valid.*Mend or restore/],
+  'a cut-off state': [
+    after((w) => w.write(STATE, '{"version": 1, "top')),
+    /state\.json is not valid.*Correct or restore/,
+  ],
   'a state of the wrong shape': [after((w) => w.write(STATE, { ...w.state(), round: 'two' })), /not valid \(round:/],
   'a state from a later release': [after((w) => w.write(STATE, { ...w.state(), version: 2 })), /update the skill/],
   'a corrupt config.toml': [

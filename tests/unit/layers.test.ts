@@ -29,6 +29,7 @@ test('imports are found in every form, and not in comments', () => {
     ["import {\n  a,\n  // it's needed\n  b,\n} from './x.ts';", ['a', 'b']],
     ["import * as all from './x.ts';", ['*']],
     ["import './x.ts';", []],
+    ["import { a } from '#git/x';", ['a']],
     ["export { a } from './x.ts';", ['a']],
     ["export type { A } from './x.ts';", ['A']],
     ["export * from './x.ts';", ['*']],

@@ -20,7 +20,8 @@ const DYNAMIC = /\b(?:import|require|getBuiltinModule)\(\s*['"`]([^'"`]+)['"`]/g
 /** Each module that a file imports, with the names taken from it. "*" stands for the whole module. */
 export function importsOf(file, source) {
   const code = source.replace(COMMENT, '');
-  const resolve = (name) => (name.startsWith('.') ? posix.join(posix.dirname(file), name) : name);
+  const resolve = (name) =>
+    name.startsWith('.') ? posix.join(posix.dirname(file), name) : name.replace(/^#(.*)/, 'lib/$1.ts');
   return [
     ...[...code.matchAll(STATIC)].map(([, clause = '', name]) => ({
       target: resolve(name),

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { leadingSignal, phaseOf } from '../../lib/handoff/protocol/phases.ts';
+import { leadingSignal, phaseOf } from '../../lib/handoff/protocol/state.ts';
 
 const byHand = (stage, modified, more = {}) => ({ stage, modified, marked: false, fields: {}, ...more });
 const ours = (stage, modified, more = {}) => byHand(stage, modified, { marked: true, ...more });

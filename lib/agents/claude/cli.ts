@@ -1,11 +1,12 @@
 import path from 'node:path';
 import { toJsonSchema } from '@valibot/to-json-schema';
 import * as v from 'valibot';
-import { UserError } from '../../base/errors.ts';
-import { toJson } from '../../base/files.ts';
-import { once } from '../../base/once.ts';
-import { isWithin, relativeTo, storePath } from '../../base/paths.ts';
-import { oneLine } from '../../base/text.ts';
+import { type Cli, type Diagnosis, diagnosis, type Turn } from '#agents/agent';
+import { UserError } from '#base/errors';
+import { toJson } from '#base/files';
+import { once } from '#base/once';
+import { isWithin, relativeTo, storePath } from '#base/paths';
+import { oneLine } from '#base/text';
 import {
   asProgram,
   type Invocation,
@@ -14,9 +15,8 @@ import {
   runBriefly,
   trustedPath,
   versionOf,
-} from '../../process/programs.ts';
-import type { Access } from '../../safety/access.ts';
-import { type Cli, type Diagnosis, diagnosis, type Turn } from '../agent.ts';
+} from '#process/programs';
+import type { Access } from '#safety/access';
 import { foldClaudeLine } from './events.ts';
 import { type ClaudeSettings, denyRule, readClaudeSettings } from './settings.ts';
 

@@ -1,7 +1,7 @@
 import * as v from 'valibot';
-import { attempt } from '../../base/errors.ts';
-import type { Transcript } from '../agent.ts';
-import { NO_USAGE } from '../usage.ts';
+import type { Transcript } from '#agents/agent';
+import { NO_USAGE } from '#agents/usage';
+import { attempt } from '#base/errors';
 
 const tokens = v.nullish(v.number(), 0);
 

@@ -1,10 +1,11 @@
 import { existsSync } from 'node:fs';
 import path from 'node:path';
 import * as v from 'valibot';
-import { UserError } from '../../base/errors.ts';
-import { isFolder, readJson } from '../../base/files.ts';
-import { claudeHome, isWindows, repositoryRoot, withSlashes } from '../../base/paths.ts';
-import { askGit } from '../../git/git.ts';
+import { UserError } from '#base/errors';
+import { isFolder, readJson } from '#base/files';
+import { claudeHome, isWindows, repositoryRoot, withSlashes } from '#base/paths';
+import { words } from '#base/text';
+import { askGit } from '#git/git';
 
 const SettingsSchema = v.looseObject({
   model: v.optional(v.string()),
@@ -16,15 +17,8 @@ const SettingsSchema = v.looseObject({
 });
 
 /** `--restricted` drops the user's settings, which is wanted for their allow rules and hooks, but not for these. */
-const CARRIED_OVER = [
-  'model',
-  'modelOverrides',
-  'effortLevel',
-  'apiKeyHelper',
-  'awsAuthRefresh',
-  'awsCredentialExport',
-  'gcpAuthRefresh',
-];
+const CARRIED_OVER = words(`model modelOverrides effortLevel apiKeyHelper awsAuthRefresh awsCredentialExport
+  gcpAuthRefresh`);
 
 const ROUTING = /^(ANTHROPIC_\w*BASE_URL|CLAUDE_CODE_USE_(BEDROCK|VERTEX|FOUNDRY))$/;
 

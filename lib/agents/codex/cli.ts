@@ -1,9 +1,9 @@
-import { once } from '../../base/once.ts';
-import { oneLine } from '../../base/text.ts';
-import { findCodex } from '../../process/codex-program.ts';
-import { type Program, runBriefly, versionOf } from '../../process/programs.ts';
-import type { Access } from '../../safety/access.ts';
-import { type Cli, type Diagnosis, diagnosis } from '../agent.ts';
+import { type Cli, type Diagnosis, diagnosis } from '#agents/agent';
+import { once } from '#base/once';
+import { oneLine } from '#base/text';
+import { findCodex } from '#process/codex-program';
+import { type Program, runBriefly, versionOf } from '#process/programs';
+import type { Access } from '#safety/access';
 import { providerName, providerOf, readCodexConfig } from './config.ts';
 import { foldCodexLine } from './events.ts';
 import { codexInvocation, isDroppable } from './invocation.ts';

@@ -2,9 +2,10 @@ import { existsSync } from 'node:fs';
 import path from 'node:path';
 import { parse } from 'smol-toml';
 import * as v from 'valibot';
-import { parseDocument, readText } from '../../base/files.ts';
-import { codexHome, resolveTyped } from '../../base/paths.ts';
-import { effortName, modelName } from '../../cli/options.ts';
+import { parseDocument, readText } from '#base/files';
+import { codexHome, resolveTyped } from '#base/paths';
+import { words } from '#base/text';
+import { effortName, modelName } from '#cli/options';
 
 const strings = v.record(v.string(), v.string());
 
@@ -28,18 +29,9 @@ const ConfigSchema = v.looseObject({
 export type CodexConfig = v.InferOutput<typeof ConfigSchema>;
 
 // Not `forced_login_method`: if it does not match the login, Codex deletes auth.json.
-const CARRIED_OVER = [
-  'model_provider',
-  'openai_base_url',
-  'chatgpt_base_url',
-  'cli_auth_credentials_store',
-  'service_tier',
-  'forced_chatgpt_workspace_id',
-  'model_context_window',
-  'model_auto_compact_token_limit',
-  'model_reasoning_summary',
-  'model_verbosity',
-];
+const CARRIED_OVER = words(`model_provider openai_base_url chatgpt_base_url cli_auth_credentials_store
+  service_tier forced_chatgpt_workspace_id model_context_window model_auto_compact_token_limit
+  model_reasoning_summary model_verbosity`);
 
 /** Older versions of Codex pick a profile with a top-level key, and a profile may name the provider. */
 function parseWithProfile(text: string): unknown {

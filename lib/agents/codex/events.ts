@@ -1,8 +1,8 @@
 import * as v from 'valibot';
-import { attempt } from '../../base/errors.ts';
-import { sandboxErrorIn } from '../../safety/sandbox.ts';
-import type { Transcript } from '../agent.ts';
-import { UsageSchema } from '../usage.ts';
+import type { Transcript } from '#agents/agent';
+import { UsageSchema } from '#agents/usage';
+import { attempt } from '#base/errors';
+import { sandboxErrorIn } from '#safety/sandbox';
 
 const ItemSchema = v.variant('type', [
   v.object({ type: v.literal('agent_message'), text: v.string(), phase: v.nullish(v.string()) }),

@@ -1,12 +1,12 @@
 import path from 'node:path';
 import { toJsonSchema } from '@valibot/to-json-schema';
-import { UserError } from '../../base/errors.ts';
-import { readIfThere } from '../../base/files.ts';
-import { codexHome, storePath } from '../../base/paths.ts';
-import { type Invocation, type Program, trustedPath } from '../../process/programs.ts';
-import { asOverrides, profileOverrides } from '../../safety/profile.ts';
-import { assignmentsIn, isSecretVariable, withoutSecrets } from '../../safety/secret-env.ts';
-import type { Turn } from '../agent.ts';
+import type { Turn } from '#agents/agent';
+import { UserError } from '#base/errors';
+import { readIfThere } from '#base/files';
+import { codexHome, storePath } from '#base/paths';
+import { type Invocation, type Program, trustedPath } from '#process/programs';
+import { asOverrides, profileOverrides } from '#safety/profile';
+import { assignmentsIn, isSecretVariable, withoutSecrets } from '#safety/secret-env';
 import { type CodexConfig, carriedOver, providerName, providerOf } from './config.ts';
 
 const SAFETY = {

@@ -1,16 +1,23 @@
 import { existsSync } from 'node:fs';
 import * as v from 'valibot';
-import { UserError } from '../../base/errors.ts';
-import { readRecord } from '../../base/files.ts';
-import { runDetached } from '../../cli/detach.ts';
-import type { Report } from '../../cli/output.ts';
-import { cancelHolder } from '../../process/lock.ts';
-import { isLocked } from '../../process/lock-holder.ts';
-import { waitUntil } from '../../process/processes.ts';
-import { type Location, RECORD, RESULT } from '../protocol/files.ts';
-import type { RunOptions } from '../run/options.ts';
-import { lookAt } from '../store/folder.ts';
-import { commandLine, findLocation, inFolder, type LocationOptions, lockFile, scratchFile } from '../store/location.ts';
+import { UserError } from '#base/errors';
+import { readRecord } from '#base/files';
+import { runDetached } from '#cli/detach';
+import type { Report } from '#cli/output';
+import { type Location, RECORD, RESULT } from '#handoff/protocol/files';
+import type { RunOptions } from '#handoff/run/options';
+import { lookAt } from '#handoff/store/folder';
+import {
+  commandLine,
+  findLocation,
+  inFolder,
+  type LocationOptions,
+  lockFile,
+  scratchFile,
+} from '#handoff/store/location';
+import { cancelHolder } from '#process/lock';
+import { isLocked } from '#process/lock-holder';
+import { waitUntil } from '#process/processes';
 
 const ReportSchema = v.object({
   text: v.string(),

@@ -1,24 +1,27 @@
-import { UserError } from '../../base/errors.ts';
-import { parseDocument, readMessage } from '../../base/files.ts';
-import type { Report } from '../../cli/output.ts';
-import { requirePhase, requireValid } from '../moves/advice.ts';
-import { completeBuild, completeTask, recordObjection } from '../moves/build.ts';
-import { checkCommand, executeCheck, runCheck } from '../moves/check.ts';
-import { commitByHand, committedOutcome } from '../moves/commit/commit.ts';
-import { ProposalSchema, recordPlan } from '../moves/plan.ts';
-import { completePolish, recordFixes, reviewByHand } from '../moves/review.ts';
-import { polishInstructions, taskInstructions } from '../moves/sections.ts';
-import { jumpToBuild, jumpToReview } from '../moves/shortcuts.ts';
-import { undoFeature } from '../moves/undo.ts';
-import { JOURNAL } from '../protocol/files.ts';
-import type { Outcome } from '../protocol/move.ts';
-import { type FeatureState, withFeature } from '../protocol/state.ts';
-import { describeCheck } from '../protocol/stop.ts';
-import { endCheckpoints } from '../store/checkpoints.ts';
-import { commandLine, findLocation, type LocationOptions, scratchFile } from '../store/location.ts';
+import { UserError } from '#base/errors';
+import { parseDocument, readMessage } from '#base/files';
+import type { Values } from '#cli/options';
+import type { Report } from '#cli/output';
+import { requirePhase, requireValid } from '#handoff/moves/advice';
+import { completeBuild, completeTask, recordObjection } from '#handoff/moves/build';
+import { checkCommand, executeCheck, runCheck } from '#handoff/moves/check';
+import { commitByHand, committedOutcome } from '#handoff/moves/commit/commit';
+import { ProposalSchema, recordPlan } from '#handoff/moves/plan';
+import { completePolish, recordFixes, reviewByHand } from '#handoff/moves/review';
+import { polishInstructions, taskInstructions } from '#handoff/moves/sections';
+import { jumpToBuild, jumpToReview } from '#handoff/moves/shortcuts';
+import { undoFeature } from '#handoff/moves/undo';
+import { JOURNAL } from '#handoff/protocol/files';
+import type { Outcome } from '#handoff/protocol/move';
+import { type FeatureState, withFeature } from '#handoff/protocol/state';
+import { describeCheck } from '#handoff/protocol/stop';
+import { endCheckpoints } from '#handoff/store/checkpoints';
+import { commandLine, findLocation, type LocationOptions, scratchFile } from '#handoff/store/location';
+import type * as declared from './options.ts';
 import { transition, withSession } from './transition.ts';
 
 type With<Options> = LocationOptions & Options;
+type Given<Name extends keyof typeof declared> = With<Values<(typeof declared)[Name]>>;
 
 /** A builder's transition. What has changed since the last checkpoint counts as the build's. */
 const byBuilder = <Options>(
@@ -44,9 +47,8 @@ export const object = byBuilder<{ file: string }>((state, { file }) => {
   return recordObjection(state, readMessage(file));
 });
 
-export const review = transition(
-  (session, options: With<{ verdict: 'pass' | 'fixes'; file: string | undefined; checkTimeout: number }>) =>
-    reviewByHand(session, options.verdict, options.file, options.checkTimeout),
+export const review = transition((session, { verdict, file, checkTimeout }: Given<'review'>) =>
+  reviewByHand(session, verdict, file, checkTimeout),
 );
 
 export const fixed = byBuilder<{ id: string; note: string }>(
@@ -56,20 +58,13 @@ export const fixed = byBuilder<{ id: string; note: string }>(
 
 export const polished = byBuilder(completePolish);
 
-export const commit = transition((session, options: With<Parameters<typeof commitByHand>[1]>, hadCommitted) =>
+export const commit = transition((session, options: Given<'commit'>, hadCommitted) =>
   hadCommitted
     ? committedOutcome(session, 'An interrupted command had already committed')
     : commitByHand(session, options),
 );
 
-type Jump = {
-  to: 'build' | 'review';
-  request: string | undefined;
-  base: string | undefined;
-  include: string[] | undefined;
-};
-
-export const jump = transition(({ state }, { to, request, base, include }: With<Jump>) => {
+export const jump = transition(({ state }, { to, request, base, include }: Given<'jump'>) => {
   requireValid(state);
   if (to === 'build' ? base || include : request)
     throw new UserError('"jump build" takes a request, and "jump review" takes --base and --include.');

@@ -1,13 +1,13 @@
-import { UserError } from '../../base/errors.ts';
-import { lines } from '../../base/text.ts';
-import type { Report } from '../../cli/output.ts';
-import { isWorking } from '../../process/lock-holder.ts';
-import { actionOf, nextLine } from '../moves/advice.ts';
-import { briefText } from '../moves/brief.ts';
-import { PHASES } from '../protocol/phases.ts';
-import type { FeatureState } from '../protocol/state.ts';
-import { lookAt } from '../store/folder.ts';
-import { commandLine, findLocation, type LocationOptions, lockFile, requireOwnFolder } from '../store/location.ts';
+import { UserError } from '#base/errors';
+import { lines } from '#base/text';
+import type { Report } from '#cli/output';
+import { actionOf, nextLine } from '#handoff/moves/advice';
+import { briefText } from '#handoff/moves/brief';
+import { PHASES } from '#handoff/protocol/phases';
+import type { FeatureState } from '#handoff/protocol/state';
+import { lookAt } from '#handoff/store/folder';
+import { commandLine, findLocation, type LocationOptions, lockFile, requireOwnFolder } from '#handoff/store/location';
+import { isWorking } from '#process/lock-holder';
 
 type Tool = 'claude' | 'codex';
 

@@ -1,24 +1,25 @@
 import { existsSync, mkdirSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { type Diagnosis, diagnosis } from '../../agents/agent.ts';
-import { UserError } from '../../base/errors.ts';
-import { readText } from '../../base/files.ts';
-import { repositoryRoot } from '../../base/paths.ts';
-import { lines, paragraphs } from '../../base/text.ts';
-import { makeIgnoredFolder, writeWhole } from '../../base/write.ts';
-import type { installOptions, Values } from '../../cli/options.ts';
-import type { Report } from '../../cli/output.ts';
-import { askGit, git } from '../../git/git.ts';
-import { consentsOf } from '../../safety/consents.ts';
-import { changeConsents, listConsents, secretsToConfirm } from '../../setup/allow.ts';
-import { doctorReport, examine, examineClaude, examineCodex } from '../../setup/doctor.ts';
-import { installSkill } from '../../setup/install.ts';
-import { nextLine } from '../moves/advice.ts';
-import { checkCommand } from '../moves/check.ts';
-import { unsavedPaths } from '../store/checkpoints.ts';
-import { lookAt } from '../store/folder.ts';
-import { commandLine, findLocation, type LocationOptions, requireOwnFolder } from '../store/location.ts';
+import { type Diagnosis, diagnosis } from '#agents/agent';
+import { UserError } from '#base/errors';
+import { readText } from '#base/files';
+import { repositoryRoot } from '#base/paths';
+import { lines, paragraphs } from '#base/text';
+import { makeIgnoredFolder, writeWhole } from '#base/write';
+import type { installOptions, Values } from '#cli/options';
+import type { Report } from '#cli/output';
+import { askGit, git } from '#git/git';
+import { nextLine } from '#handoff/moves/advice';
+import { checkCommand } from '#handoff/moves/check';
+import { unsavedPaths } from '#handoff/store/checkpoints';
+import { lookAt } from '#handoff/store/folder';
+import { commandLine, findLocation, type LocationOptions, requireOwnFolder } from '#handoff/store/location';
+import { consentsOf } from '#safety/consents';
+import { changeConsents, listConsents, secretsToConfirm } from '#setup/allow';
+import { doctorReport, examine, examineClaude, examineCodex } from '#setup/doctor';
+import { installSkill } from '#setup/install';
+import type * as declared from './options.ts';
 
 /** Adds the skill's own CLAUDE.md to the project's, once, in the line ends that the project's has. */
 function addArchitectRules(file: string): boolean {
@@ -47,15 +48,7 @@ export async function init(options: LocationOptions & { claudeMd: boolean }): Pr
   return { text, data: { project: location.project, phase: state.phase, added_rules: addedRules } };
 }
 
-interface AllowOptions extends LocationOptions {
-  what: 'check' | 'network' | 'secrets' | 'unsaved' | undefined;
-  command: string[] | undefined;
-  unconfined: boolean;
-  revoke: boolean;
-  codexBin: string | undefined;
-}
-
-export async function allow(options: AllowOptions) {
+export async function allow(options: LocationOptions & Values<typeof declared.allow>) {
   const { what, unconfined, revoke } = options;
   const { project } = findLocation(options);
   const command = options.command?.join(' ');
@@ -71,41 +64,22 @@ export async function allow(options: AllowOptions) {
   return changeConsents(project, { check: { command, unconfined } });
 }
 
-function examineGit(project: string): Diagnosis[] {
+function examineProject(project: string): Diagnosis[] {
   const root = repositoryRoot(project);
+  const found = `${git(project, ['--version']).trim()}; repository ${root}`;
   const hasIdentity = askGit(project, ['var', 'GIT_COMMITTER_IDENT']) !== undefined;
+  const { command = '' } = consentsOf(project).check ?? {};
   return [
-    diagnosis(
-      'git',
-      root !== undefined,
-      `${git(project, ['--version']).trim()}; repository ${root}`,
-      `${project} is not in a repository. Run "git init".`,
-    ),
+    diagnosis('git', root !== undefined, found, `${project} is not in a repository. Run "git init".`),
     diagnosis('git identity', hasIdentity, 'set', 'Set user.name and user.email with "git config".'),
-  ];
-}
-
-function examineCheck(project: string): Diagnosis[] {
-  const { check } = consentsOf(project);
-  return [
-    diagnosis(
-      'check',
-      check !== undefined,
-      check?.command ?? '',
-      'None is set. Name one with: allow check "npm test"',
-      'warn',
-    ),
+    diagnosis('check', command !== '', command, 'None is set. Name one with: allow check "npm test"', 'warn'),
   ];
 }
 
 export function doctor(options: LocationOptions & { codexBin: string | undefined }) {
   const { project } = findLocation(options);
-  return doctorReport([
-    ...examineCodex(project, options.codexBin),
-    ...examineClaude(project),
-    ...examine('git', () => examineGit(project)),
-    ...examine('check', () => examineCheck(project)),
-  ]);
+  const agents = [...examineCodex(project, options.codexBin), ...examineClaude(project)];
+  return doctorReport([...agents, ...examine('git', () => examineProject(project))]);
 }
 
 export const install = (options: Values<typeof installOptions>) =>

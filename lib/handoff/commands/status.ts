@@ -1,15 +1,15 @@
 import { existsSync } from 'node:fs';
-import { toJson } from '../../base/files.ts';
-import { lines, oneLine } from '../../base/text.ts';
-import { isTerminal, type Report } from '../../cli/output.ts';
-import { actionOf, nextLine } from '../moves/advice.ts';
-import { NOTES, OBJECTION, signalFile } from '../protocol/files.ts';
-import { PHASES } from '../protocol/phases.ts';
-import { unanswered } from '../protocol/review/findings.ts';
-import type { FeatureState } from '../protocol/state.ts';
-import { pendingTasks } from '../protocol/tasks.ts';
-import { lookAt } from '../store/folder.ts';
-import { findLocation, type LocationOptions, lockFile } from '../store/location.ts';
+import { toJson } from '#base/files';
+import { lines, oneLine } from '#base/text';
+import { isTerminal, type Report } from '#cli/output';
+import { actionOf, nextLine } from '#handoff/moves/advice';
+import { NOTES, OBJECTION, signalFile } from '#handoff/protocol/files';
+import { PHASES } from '#handoff/protocol/phases';
+import { unanswered } from '#handoff/protocol/review/findings';
+import type { FeatureState } from '#handoff/protocol/state';
+import { pendingTasks } from '#handoff/protocol/tasks';
+import { lookAt } from '#handoff/store/folder';
+import { findLocation, type LocationOptions, lockFile } from '#handoff/store/location';
 
 const STEPS = ['Spec', 'Plan', 'Build', 'Review', 'Polish', 'Commit'];
 
@@ -61,8 +61,7 @@ function progressView(
 export async function status(options: LocationOptions & { plain: boolean }): Promise<Report> {
   const location = findLocation(options);
   const running =
-    existsSync(lockFile(location)) &&
-    (await (await import('../../process/lock-holder.ts')).isWorking(lockFile(location)));
+    existsSync(lockFile(location)) && (await (await import('#process/lock-holder')).isWorking(lockFile(location)));
   const state = await lookAt(location);
   const data = factsOf(state, running);
   return {

@@ -1,19 +1,18 @@
 import { existsSync, rmdirSync } from 'node:fs';
-import { attempt, UserError } from '../../base/errors.ts';
-import { readIfThere } from '../../base/files.ts';
-import { lines } from '../../base/text.ts';
-import { remove } from '../../base/write.ts';
-import { type Report, tell } from '../../cli/output.ts';
-import { type Lock, withLock } from '../../process/lock.ts';
-import { nextLine } from '../moves/advice.ts';
-import { finishCommit } from '../moves/commit/finish.ts';
-import { type Location, UNTOLD } from '../protocol/files.ts';
-import { type Outcome, warningsOf } from '../protocol/move.ts';
-import { PHASES } from '../protocol/phases.ts';
-import { isIdle } from '../protocol/state.ts';
-import { checkpoint, recoverCheckpoints } from '../store/checkpoints.ts';
-import { finishJournal } from '../store/folder.ts';
-import { liftGuard } from '../store/guard.ts';
+import { attempt, UserError } from '#base/errors';
+import { readIfThere } from '#base/files';
+import { lines } from '#base/text';
+import { remove } from '#base/write';
+import { type Report, tell } from '#cli/output';
+import { nextLine } from '#handoff/moves/advice';
+import { finishCommit } from '#handoff/moves/commit/finish';
+import { type Location, UNTOLD } from '#handoff/protocol/files';
+import { type Outcome, warningsOf } from '#handoff/protocol/move';
+import { PHASES } from '#handoff/protocol/phases';
+import { isIdle } from '#handoff/protocol/state';
+import { checkpoint, recoverCheckpoints } from '#handoff/store/checkpoints';
+import { finishJournal } from '#handoff/store/folder';
+import { liftGuard } from '#handoff/store/guard';
 import {
   commandLine,
   findLocation,
@@ -21,8 +20,9 @@ import {
   lockFile,
   requireOwnFolder,
   scratchFile,
-} from '../store/location.ts';
-import { openSession, type Session } from '../store/session.ts';
+} from '#handoff/store/location';
+import { openSession, type Session } from '#handoff/store/session';
+import { type Lock, withLock } from '#process/lock';
 
 /** An agent may send two short commands at once. */
 const PATIENCE_MS = 1000;

@@ -1,8 +1,8 @@
-import { UserError } from '../../base/errors.ts';
-import { someOf } from '../../base/text.ts';
-import { PHASES } from '../protocol/phases.ts';
-import type { FeatureState } from '../protocol/state.ts';
-import { commandLine } from '../store/location.ts';
+import { UserError } from '#base/errors';
+import { someOf } from '#base/text';
+import { PHASES } from '#handoff/protocol/phases';
+import type { FeatureState } from '#handoff/protocol/state';
+import { commandLine } from '#handoff/store/location';
 
 export function actionOf({ phase, changedSincePass: changed, unverified }: FeatureState): string {
   if (unverified) return unverified;

@@ -1,12 +1,12 @@
-import { attempt } from '../../base/errors.ts';
-import { excerpt, lines, oneLine, paragraphs } from '../../base/text.ts';
-import { makeIgnoredFolder, writeWhole } from '../../base/write.ts';
-import { MAX_OUTPUT } from '../../cli/output.ts';
-import { OBJECTION } from '../protocol/files.ts';
-import { PHASES } from '../protocol/phases.ts';
-import { VERDICT_SHAPE } from '../protocol/review/verdict.ts';
-import { type FeatureState, isIdle } from '../protocol/state.ts';
-import { commandLine, inFolder, scratchFile } from '../store/location.ts';
+import { attempt } from '#base/errors';
+import { excerpt, lines, oneLine, paragraphs } from '#base/text';
+import { makeIgnoredFolder, writeWhole } from '#base/write';
+import { MAX_OUTPUT } from '#cli/output';
+import { OBJECTION } from '#handoff/protocol/files';
+import { PHASES } from '#handoff/protocol/phases';
+import { VERDICT_SHAPE } from '#handoff/protocol/review/verdict';
+import { type FeatureState, isIdle } from '#handoff/protocol/state';
+import { commandLine, inFolder, scratchFile } from '#handoff/store/location';
 import { nextLine } from './advice.ts';
 import {
   objectionSection,

@@ -1,11 +1,11 @@
-import { UserError } from '../../base/errors.ts';
-import { contained } from '../../base/markdown.ts';
-import { isUnderAny, projectPath, repositoryRoot } from '../../base/paths.ts';
-import { counted, oneLine, someOf } from '../../base/text.ts';
-import type { Outcome } from '../protocol/move.ts';
-import type { FeatureState } from '../protocol/state.ts';
-import { idsOf, keyOf, pendingTasks, type Task } from '../protocol/tasks.ts';
-import { builtFiles, describeLeftOut, workOf } from '../store/work.ts';
+import { UserError } from '#base/errors';
+import { contained } from '#base/markdown';
+import { isUnderAny, projectPath, repositoryRoot } from '#base/paths';
+import { counted, oneLine, someOf } from '#base/text';
+import type { Outcome } from '#handoff/protocol/move';
+import type { FeatureState } from '#handoff/protocol/state';
+import { idsOf, keyOf, pendingTasks, type Task } from '#handoff/protocol/tasks';
+import { builtFiles, describeLeftOut, workOf } from '#handoff/store/work';
 import { requirePhase } from './advice.ts';
 
 /** The content of those files of a task that have changed since the plan, and since the last task that named them. */

@@ -1,19 +1,19 @@
-import { digest } from '../../base/digest.ts';
-import { UserError } from '../../base/errors.ts';
-import { pathsOf, repositoryRoot } from '../../base/paths.ts';
-import { duration, someOf } from '../../base/text.ts';
-import { makeIgnoredFolder } from '../../base/write.ts';
-import { showProgress } from '../../cli/output.ts';
-import { differences } from '../../git/changes.ts';
-import { type Confinement, inShell, runConfined } from '../../safety/confined.ts';
-import { consentsOf } from '../../safety/consents.ts';
-import type { Feature } from '../protocol/feature.ts';
-import { type FeatureState, isIdle } from '../protocol/state.ts';
-import { describeCheck } from '../protocol/stop.ts';
-import { checkpointed } from '../store/checkpoints.ts';
-import { scratchFile } from '../store/location.ts';
-import type { Session } from '../store/session.ts';
-import { workOf } from '../store/work.ts';
+import { digest } from '#base/digest';
+import { UserError } from '#base/errors';
+import { pathsOf, repositoryRoot } from '#base/paths';
+import { duration, someOf } from '#base/text';
+import { makeIgnoredFolder } from '#base/write';
+import { showProgress } from '#cli/output';
+import { differences } from '#git/changes';
+import type { Feature } from '#handoff/protocol/feature';
+import { type FeatureState, isIdle } from '#handoff/protocol/state';
+import { describeCheck } from '#handoff/protocol/stop';
+import { checkpointed } from '#handoff/store/checkpoints';
+import { scratchFile } from '#handoff/store/location';
+import type { Session } from '#handoff/store/session';
+import { workOf } from '#handoff/store/work';
+import { type Confinement, inShell, runConfined } from '#safety/confined';
+import { consentsOf } from '#safety/consents';
 
 export type CheckResult = NonNullable<Feature['check']>;
 

@@ -1,13 +1,13 @@
 import * as v from 'valibot';
-import { UserError } from '../../base/errors.ts';
-import { projectPath } from '../../base/paths.ts';
-import { counted, oneLine } from '../../base/text.ts';
-import { newFeature } from '../protocol/feature.ts';
-import type { Move, Outcome } from '../protocol/move.ts';
-import { type FeatureState, isIdle, signalAt } from '../protocol/state.ts';
-import { flawOf, idsOf, keyOf, pendingTasks, type Task, TasksSchema } from '../protocol/tasks.ts';
-import { readDocument, specPath } from '../store/spec.ts';
-import { originNow, scanOf } from '../store/tree.ts';
+import { UserError } from '#base/errors';
+import { projectPath } from '#base/paths';
+import { counted, oneLine } from '#base/text';
+import { newFeature } from '#handoff/protocol/feature';
+import type { Move, Outcome } from '#handoff/protocol/move';
+import { type FeatureState, isIdle, signalAt } from '#handoff/protocol/state';
+import { flawOf, idsOf, keyOf, pendingTasks, type Task, TasksSchema } from '#handoff/protocol/tasks';
+import { readDocument, specPath } from '#handoff/store/spec';
+import { originNow, scanOf } from '#handoff/store/tree';
 import { requireValid } from './advice.ts';
 
 const filled = v.pipe(v.string(), v.trim(), v.nonEmpty('must not be empty'));

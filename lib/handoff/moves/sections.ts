@@ -1,20 +1,20 @@
-import { attempt, messageOf } from '../../base/errors.ts';
-import { clip, counted, frame, lines, oneLine, paragraphs, someOf } from '../../base/text.ts';
-import { quoted } from '../../cli/output.ts';
-import { describeChange, patchOf } from '../../git/changes.ts';
-import { secrecyTest } from '../../safety/secret-scan.ts';
-import { NOTES, OBJECTION } from '../protocol/files.ts';
-import { describeFinding, textBeside, unanswered } from '../protocol/review/findings.ts';
-import { isBlocking } from '../protocol/review/levels.ts';
-import { readNotes } from '../protocol/review/notes.ts';
-import { readReview } from '../protocol/review/verdict.ts';
-import { type FeatureState, signalAt } from '../protocol/state.ts';
-import { describeCheck } from '../protocol/stop.ts';
-import { describeTask, keyOf, nextTask, pendingTasks } from '../protocol/tasks.ts';
-import { commandLine, inFolder } from '../store/location.ts';
-import { readDocument, specPath } from '../store/spec.ts';
-import { scanOf } from '../store/tree.ts';
-import { describeLeftOut, workOf } from '../store/work.ts';
+import { attempt, messageOf } from '#base/errors';
+import { clip, counted, frame, lines, oneLine, paragraphs, someOf } from '#base/text';
+import { quoted } from '#cli/output';
+import { describeChange, patchOf } from '#git/changes';
+import { NOTES, OBJECTION } from '#handoff/protocol/files';
+import { describeFinding, textBeside, unanswered } from '#handoff/protocol/review/findings';
+import { isBlocking } from '#handoff/protocol/review/levels';
+import { readNotes } from '#handoff/protocol/review/notes';
+import { readReview } from '#handoff/protocol/review/verdict';
+import { type FeatureState, signalAt } from '#handoff/protocol/state';
+import { describeCheck } from '#handoff/protocol/stop';
+import { describeTask, keyOf, nextTask, pendingTasks } from '#handoff/protocol/tasks';
+import { commandLine, inFolder } from '#handoff/store/location';
+import { readDocument, specPath } from '#handoff/store/spec';
+import { scanOf } from '#handoff/store/tree';
+import { describeLeftOut, workOf } from '#handoff/store/work';
+import { secrecyTest } from '#safety/secret-scan';
 import { checkCommand, currentResult } from './check.ts';
 
 // What an agent needs to know for its turn. `next` prints these, and `run` puts the same into its prompts.

@@ -1,16 +1,16 @@
 import path from 'node:path';
-import { UserError } from '../../base/errors.ts';
-import { linkStatOf } from '../../base/files.ts';
-import { realPath, relativeTo } from '../../base/paths.ts';
-import { counted, oneLine } from '../../base/text.ts';
-import { forkPoint, requireRepository, resolveCommit } from '../../git/git.ts';
-import { secrecyTest } from '../../safety/secret-scan.ts';
-import { newFeature } from '../protocol/feature.ts';
-import type { Outcome } from '../protocol/move.ts';
-import { type FeatureState, isIdle, withFeature } from '../protocol/state.ts';
-import { keyOf, pendingTasks, type Task } from '../protocol/tasks.ts';
-import { isInProject, originNow } from '../store/tree.ts';
-import { workOf } from '../store/work.ts';
+import { UserError } from '#base/errors';
+import { linkStatOf } from '#base/files';
+import { realPath, relativeTo } from '#base/paths';
+import { counted, oneLine } from '#base/text';
+import { forkPoint, requireRepository, resolveCommit } from '#git/git';
+import { newFeature } from '#handoff/protocol/feature';
+import type { Outcome } from '#handoff/protocol/move';
+import { type FeatureState, isIdle, withFeature } from '#handoff/protocol/state';
+import { keyOf, pendingTasks, type Task } from '#handoff/protocol/tasks';
+import { isInProject, originNow } from '#handoff/store/tree';
+import { workOf } from '#handoff/store/work';
+import { secrecyTest } from '#safety/secret-scan';
 import { buildSignal } from './build.ts';
 import { beginning } from './plan.ts';
 

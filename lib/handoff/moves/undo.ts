@@ -1,16 +1,16 @@
 import { existsSync, mkdirSync } from 'node:fs';
 import path from 'node:path';
-import { UserError } from '../../base/errors.ts';
-import { pathsOf, relativeTo, withSlashes } from '../../base/paths.ts';
-import { counted, lines, someOf } from '../../base/text.ts';
-import { quoted } from '../../cli/output.ts';
-import { askGit } from '../../git/git.ts';
-import { ABSENT, type Vault, withoutEdit, writeVersion } from '../../git/versions.ts';
-import type { Outcome } from '../protocol/move.ts';
-import { finalLedger } from '../store/checkpoints.ts';
-import { dropLedger, KEEP_DAYS, keptFolder, type Ledger, scopeOf } from '../store/ledger.ts';
-import type { Session } from '../store/session.ts';
-import { specPath } from '../store/spec.ts';
+import { UserError } from '#base/errors';
+import { pathsOf, relativeTo, withSlashes } from '#base/paths';
+import { counted, lines, someOf, words } from '#base/text';
+import { quoted } from '#cli/output';
+import { askGit } from '#git/git';
+import { ABSENT, type Vault, withoutEdit, writeVersion } from '#git/versions';
+import type { Outcome } from '#handoff/protocol/move';
+import { finalLedger } from '#handoff/store/checkpoints';
+import { dropLedger, KEEP_DAYS, keptFolder, type Ledger, scopeOf } from '#handoff/store/ledger';
+import type { Session } from '#handoff/store/session';
+import { specPath } from '#handoff/store/spec';
 
 interface Reversal {
   path: string;
@@ -51,20 +51,9 @@ function keepDropped(vault: Vault & { root: string }, ledger: Ledger, dropped: R
     writeVersion(vault, file, now, keptFolder(ledger, path.join('b', prefix)));
   }
   const patch = keptFolder(ledger, 'dropped.patch');
-  const plain = [
-    '--no-prefix',
-    '--binary',
-    '--no-renames',
-    '--no-ext-diff',
-    '--no-textconv',
-    '--no-color',
-    '--unified=3',
-  ];
+  const plain = words('--no-prefix --binary --no-renames --no-ext-diff --no-textconv --no-color --unified=3');
   askGit(path.dirname(patch), [
-    '-c',
-    'core.autocrlf=false',
-    'diff',
-    '--no-index',
+    ...words('-c core.autocrlf=false diff --no-index'),
     ...plain,
     `--output=${patch}`,
     'a',

@@ -1,5 +1,5 @@
 import * as v from 'valibot';
-import { UsageSchema } from '../../agents/usage.ts';
+import { UsageSchema } from '#agents/usage';
 import { FindingSchema } from './review/findings.ts';
 
 const tally = v.optional(v.number(), 0);

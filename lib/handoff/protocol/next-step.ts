@@ -1,4 +1,4 @@
-import { someOf } from '../../base/text.ts';
+import { someOf } from '#base/text';
 import { MILESTONES, PHASES } from './phases.ts';
 import { unanswered } from './review/findings.ts';
 import { isBlocking } from './review/levels.ts';

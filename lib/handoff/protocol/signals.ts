@@ -1,6 +1,6 @@
 import * as v from 'valibot';
-import { messageOf } from '../../base/errors.ts';
-import { parseDocument, toJson } from '../../base/files.ts';
+import { messageOf } from '#base/errors';
+import { parseDocument, toJson } from '#base/files';
 import { type Entry, STAGES, type Stage, signalFile } from './files.ts';
 import { flawOf, listOf, TasksSchema } from './tasks.ts';
 

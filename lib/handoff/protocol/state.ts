@@ -1,5 +1,5 @@
-import { messageOf } from '../../base/errors.ts';
-import { parseDocument } from '../../base/files.ts';
+import { messageOf } from '#base/errors';
+import { parseDocument } from '#base/files';
 import { type Feature, FeatureSchema, newFeature } from './feature.ts';
 import { type Entry, FEATURE, type Location, NOTES, OBJECTION, STAGES, type Stage, signalFile } from './files.ts';
 import type { Phase } from './phases.ts';

@@ -1,4 +1,4 @@
-import { frame, paragraphs } from '../../base/text.ts';
+import { frame, paragraphs } from '#base/text';
 import type { Feature } from './feature.ts';
 
 /** Why a run ends, and how to go on. */

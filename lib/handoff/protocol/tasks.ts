@@ -1,5 +1,5 @@
 import * as v from 'valibot';
-import { oneLine, someOf } from '../../base/text.ts';
+import { oneLine, someOf } from '#base/text';
 
 /** PowerShell's ConvertTo-Json writes a list of one as the bare item. */
 export const listOf = <S extends v.GenericSchema>(item: S) =>

@@ -1,10 +1,10 @@
-import { codeBlock } from '../../base/markdown.ts';
-import { paragraphs } from '../../base/text.ts';
-import { consentsOf } from '../../safety/consents.ts';
-import { type CheckRunner, checkCommand, currentResult, executeCheck, runCheck } from '../moves/check.ts';
-import type { Feature } from '../protocol/feature.ts';
-import { describeCheck, type Stop } from '../protocol/stop.ts';
-import { guarded } from '../store/guard.ts';
+import { codeBlock } from '#base/markdown';
+import { paragraphs } from '#base/text';
+import { type CheckRunner, checkCommand, currentResult, executeCheck, runCheck } from '#handoff/moves/check';
+import type { Feature } from '#handoff/protocol/feature';
+import { describeCheck, type Stop } from '#handoff/protocol/stop';
+import { guarded } from '#handoff/store/guard';
+import { consentsOf } from '#safety/consents';
 import type { Run } from './context.ts';
 import { cacheVariables, writeAccess } from './context.ts';
 import { addToRecord, announce, spending } from './record.ts';

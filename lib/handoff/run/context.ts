@@ -1,24 +1,24 @@
 import { randomUUID } from 'node:crypto';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
-import type { Agent } from '../../agents/agent.ts';
-import { claudeAgent, codexAgent } from '../../agents/agents.ts';
-import { UserError } from '../../base/errors.ts';
-import { GLOB_CHARACTER, pathsOf } from '../../base/paths.ts';
-import { someOf } from '../../base/text.ts';
-import { findCodex } from '../../process/codex-program.ts';
-import type { Program } from '../../process/programs.ts';
-import { type Access, type AccessRequest, buildAccess, UNPROVEN } from '../../safety/access.ts';
-import { consentsOf } from '../../safety/consents.ts';
-import { canHideFiles } from '../../safety/sandbox.ts';
-import { hiddenMatches, type Match, type Scan } from '../../safety/secret-scan.ts';
-import type { FeatureState } from '../protocol/state.ts';
-import { unsavedPaths } from '../store/checkpoints.ts';
-import { protectedPaths } from '../store/guard.ts';
-import { commandLine } from '../store/location.ts';
-import type { Session } from '../store/session.ts';
-import { isPrivate, specPath } from '../store/spec.ts';
-import { workOf } from '../store/work.ts';
+import type { Agent } from '#agents/agent';
+import { claudeAgent, codexAgent } from '#agents/agents';
+import { UserError } from '#base/errors';
+import { pathsOf } from '#base/paths';
+import { someOf } from '#base/text';
+import type { FeatureState } from '#handoff/protocol/state';
+import { unsavedPaths } from '#handoff/store/checkpoints';
+import { protectedPaths } from '#handoff/store/guard';
+import { commandLine } from '#handoff/store/location';
+import type { Session } from '#handoff/store/session';
+import { isPrivate, specPath } from '#handoff/store/spec';
+import { workOf } from '#handoff/store/work';
+import { findCodex } from '#process/codex-program';
+import type { Program } from '#process/programs';
+import { type Access, type AccessRequest, buildAccess, UNPROVEN } from '#safety/access';
+import { consentsOf } from '#safety/consents';
+import { canHideFiles } from '#safety/sandbox';
+import { hiddenMatches, type Match, type Scan } from '#safety/secret-scan';
 import type { RunOptions } from './options.ts';
 
 /** What all the steps of a run share. A dry run has only this. */
@@ -72,7 +72,7 @@ function unsavedToProtect(state: FeatureState, canHide: boolean): string[] {
   const { location } = state;
   const agreed = new Set(consentsOf(location.project).unsaved);
   const unsaved = unsavedPaths(state).filter((file) => !agreed.has(file));
-  const exposed = unsaved.filter((file, index) => !canHide || index >= MAX_PROTECTED || GLOB_CHARACTER.test(file));
+  const exposed = unsaved.slice(canHide ? MAX_PROTECTED : 0);
   if (exposed.length === 0) return unsaved.map((file) => path.join(location.project, file));
   throw new UserError(
     `These are too large to save, and no sandbox keeps the builder from destroying them: ${someOf(exposed, 30)}. ` +

@@ -4,17 +4,15 @@ import {
   effortName,
   filePath,
   flag,
-  inputFile,
   longTurnOptions,
   modelName,
   oneOf,
   optional,
-  required,
   seconds,
   text,
   type Values,
-} from '../../cli/options.ts';
-import { MILESTONES } from '../protocol/phases.ts';
+} from '#cli/options';
+import { MILESTONES } from '#handoff/protocol/phases';
 
 export const handoffDir = optional('--handoff-dir <dir>', 'The handoff folder (default: found from here)', filePath);
 
@@ -25,8 +23,6 @@ export const checkTimeout = defaulted(
   seconds,
   '540',
 );
-
-export const file = (what: string) => required('--file <file>', `${what}; - for stdin`, inputFile);
 
 export const leaveOut = flag('--leave-out', 'Go on without the files that the change seems to need');
 

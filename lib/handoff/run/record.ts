@@ -1,16 +1,16 @@
 import { appendFileSync } from 'node:fs';
 import * as v from 'valibot';
-import { describeUsage, totalUsage, type Usage } from '../../agents/usage.ts';
-import { contained, inline } from '../../base/markdown.ts';
-import { clip, counted, duration, lines, oneLine, paragraphs } from '../../base/text.ts';
-import { isTerminal, MAX_OUTPUT, type Report, tell } from '../../cli/output.ts';
-import { briefText } from '../moves/brief.ts';
-import type { Feature } from '../protocol/feature.ts';
-import { RECORD } from '../protocol/files.ts';
-import { PHASES } from '../protocol/phases.ts';
-import { signalAt } from '../protocol/state.ts';
-import { isFailure, type Stop } from '../protocol/stop.ts';
-import { commandLine, inFolder } from '../store/location.ts';
+import { describeUsage, totalUsage, type Usage } from '#agents/usage';
+import { contained, inline } from '#base/markdown';
+import { clip, counted, duration, lines, oneLine, paragraphs } from '#base/text';
+import { isTerminal, MAX_OUTPUT, type Report, tell } from '#cli/output';
+import { briefText } from '#handoff/moves/brief';
+import type { Feature } from '#handoff/protocol/feature';
+import { RECORD } from '#handoff/protocol/files';
+import { PHASES } from '#handoff/protocol/phases';
+import { signalAt } from '#handoff/protocol/state';
+import { isFailure, type Stop } from '#handoff/protocol/stop';
+import { commandLine, inFolder } from '#handoff/store/location';
 import type { Run } from './context.ts';
 import { type RunOptions, runOptions } from './options.ts';
 

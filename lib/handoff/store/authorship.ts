@@ -1,9 +1,9 @@
-import { isUnderAny, pathsOf } from '../../base/paths.ts';
-import type { Edit } from '../../git/snapshot.ts';
-import { isAbsentEntry } from '../../git/status.ts';
-import { ABSENT } from '../../git/versions.ts';
-import { isSourceName } from '../../safety/secret-names.ts';
-import type { Feature } from '../protocol/feature.ts';
+import { isUnderAny, pathsOf } from '#base/paths';
+import type { Edit } from '#git/snapshot';
+import { isAbsentEntry } from '#git/status';
+import { ABSENT } from '#git/versions';
+import type { Feature } from '#handoff/protocol/feature';
+import { isSourceName } from '#safety/secret-names';
 import { type Author, type Ledger, originalsOf } from './ledger.ts';
 
 // Who wrote a file decides whether it is part of the feature. The answer is kept in the feature's own record, because

@@ -1,17 +1,17 @@
-import { attempt, succeeds, UserError } from '../../base/errors.ts';
-import { statOf } from '../../base/files.ts';
-import { readEnd } from '../../base/line-reader.ts';
-import { pathsOf, repositoryRoot } from '../../base/paths.ts';
-import { writeWhole } from '../../base/write.ts';
-import { type Edit, editsBetween, passedOver, type Snapshot, takeSnapshot } from '../../git/snapshot.ts';
-import { isAbsentEntry } from '../../git/status.ts';
-import { survey } from '../../git/survey.ts';
-import { ABSENT, inGit } from '../../git/versions.ts';
-import type { Feature } from '../protocol/feature.ts';
-import { EVENTS, type Location, UNTOLD } from '../protocol/files.ts';
-import { PHASES } from '../protocol/phases.ts';
-import type { FeatureState } from '../protocol/state.ts';
-import { hasBuildBegun, isBuiltByHand } from '../protocol/state.ts';
+import { attempt, succeeds, UserError } from '#base/errors';
+import { statOf } from '#base/files';
+import { readEnd } from '#base/line-reader';
+import { pathsOf, repositoryRoot } from '#base/paths';
+import { writeWhole } from '#base/write';
+import { type Edit, editsBetween, passedOver, type Snapshot, takeSnapshot } from '#git/snapshot';
+import { isAbsentEntry } from '#git/status';
+import { survey } from '#git/survey';
+import { ABSENT, inGit } from '#git/versions';
+import type { Feature } from '#handoff/protocol/feature';
+import { EVENTS, type Location, UNTOLD } from '#handoff/protocol/files';
+import { PHASES } from '#handoff/protocol/phases';
+import type { FeatureState } from '#handoff/protocol/state';
+import { hasBuildBegun, isBuiltByHand } from '#handoff/protocol/state';
 import { attributed, unseenWrites } from './authorship.ts';
 import {
   type Author,

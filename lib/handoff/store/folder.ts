@@ -1,10 +1,10 @@
 import { existsSync, mkdirSync, renameSync } from 'node:fs';
 import * as v from 'valibot';
-import { attempt, messageOf } from '../../base/errors.ts';
-import { entriesOf, parseDocument, readText, statOf } from '../../base/files.ts';
-import { remove, writeWhole } from '../../base/write.ts';
-import { type Entry, JOURNAL, type Location, OWN_FILES, RECORD } from '../protocol/files.ts';
-import { type FeatureState, stateOf } from '../protocol/state.ts';
+import { attempt, messageOf } from '#base/errors';
+import { entriesOf, parseDocument, readText, statOf } from '#base/files';
+import { remove, writeWhole } from '#base/write';
+import { type Entry, JOURNAL, type Location, OWN_FILES, RECORD } from '#handoff/protocol/files';
+import { type FeatureState, stateOf } from '#handoff/protocol/state';
 import { inFolder } from './location.ts';
 
 const ownName = v.picklist([...OWN_FILES, RECORD]);

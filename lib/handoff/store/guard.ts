@@ -1,34 +1,25 @@
 import { existsSync, lstatSync, mkdirSync, readFileSync, readlinkSync, rmdirSync } from 'node:fs';
 import path from 'node:path';
 import * as v from 'valibot';
-import { digest } from '../../base/digest.ts';
-import { attempt, succeeds, UserError } from '../../base/errors.ts';
-import { entriesOf, readRecord } from '../../base/files.ts';
-import { realPath, relativeTo, storePath, upwardsFrom } from '../../base/paths.ts';
-import { someOf } from '../../base/text.ts';
-import { remove, writeWhole } from '../../base/write.ts';
-import { differences } from '../../git/changes.ts';
-import { gitPath } from '../../git/git.ts';
-import type { Access } from '../../safety/access.ts';
-import { readOnlyPaths } from '../../safety/profile.ts';
-import { EVENTS, type Location, OWN_FILES } from '../protocol/files.ts';
-import type { FeatureState } from '../protocol/state.ts';
+import { digest } from '#base/digest';
+import { attempt, succeeds, UserError } from '#base/errors';
+import { entriesOf, readRecord } from '#base/files';
+import { realPath, relativeTo, storePath, upwardsFrom } from '#base/paths';
+import { someOf, words } from '#base/text';
+import { remove, writeWhole } from '#base/write';
+import { differences } from '#git/changes';
+import { gitPath } from '#git/git';
+import { EVENTS, type Location, OWN_FILES } from '#handoff/protocol/files';
+import type { FeatureState } from '#handoff/protocol/state';
+import type { Access } from '#safety/access';
+import { readOnlyPaths } from '#safety/profile';
 import { archiveFile, nextArchive } from './folder.ts';
 import { inFolder, scratchFile } from './location.ts';
 import { isCode, isDocumentName, namedFiles, specFiles, specPath } from './spec.ts';
 
 // Codex, and the code that it writes, must not change what judges it, or what later runs outside the sandbox.
-const PROTECTED = [
-  '.claude',
-  '.codex',
-  '.agents',
-  '.husky',
-  '.mcp.json',
-  'CLAUDE.md',
-  'CLAUDE.local.md',
-  'AGENTS.md',
-  'AGENTS.override.md',
-];
+const PROTECTED = words(`.claude .codex .agents .husky .mcp.json CLAUDE.md CLAUDE.local.md AGENTS.md
+  AGENTS.override.md`);
 const PROTECTED_IF_PRESENT = ['.githooks', '.pre-commit-config.yaml', 'lefthook.yml'];
 
 /** Some projects keep their tests in specs/. Only its documents are protected, by the largest folders that hold nothing else. */

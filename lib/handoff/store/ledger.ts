@@ -1,13 +1,13 @@
 import { existsSync } from 'node:fs';
 import path from 'node:path';
 import * as v from 'valibot';
-import { digest } from '../../base/digest.ts';
-import { entriesOf, parseDocument, readText, statOf } from '../../base/files.ts';
-import { relativeTo, storePath } from '../../base/paths.ts';
-import { makePrivateFolder, remove, writeWhole } from '../../base/write.ts';
-import { requireRepository } from '../../git/git.ts';
-import { SnapshotSchema } from '../../git/snapshot.ts';
-import { isScriptFile, type Location } from '../protocol/files.ts';
+import { digest } from '#base/digest';
+import { entriesOf, parseDocument, readText, statOf } from '#base/files';
+import { relativeTo, storePath } from '#base/paths';
+import { makePrivateFolder, remove, writeWhole } from '#base/write';
+import { requireRepository } from '#git/git';
+import { SnapshotSchema } from '#git/snapshot';
+import { isScriptFile, type Location } from '#handoff/protocol/files';
 
 // A feature's checkpoints lie in our store: out of a builder's reach, and safe from its `git clean`.
 

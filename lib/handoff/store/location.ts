@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs';
 import path from 'node:path';
-import { UserError } from '../../base/errors.ts';
-import { entriesOf, isFolder, readIfThere } from '../../base/files.ts';
-import { isWithin, realPath, repositoryRoot, upwardsFrom, withSlashes } from '../../base/paths.ts';
-import { someOf } from '../../base/text.ts';
-import { ownCommand, quoted } from '../../cli/output.ts';
-import { isScriptFile, type Location, OWN_FILES } from '../protocol/files.ts';
+import { UserError } from '#base/errors';
+import { entriesOf, isFolder, readIfThere } from '#base/files';
+import { isWithin, realPath, repositoryRoot, upwardsFrom, withSlashes } from '#base/paths';
+import { someOf } from '#base/text';
+import { ownCommand, quoted } from '#cli/output';
+import { isScriptFile, type Location, OWN_FILES } from '#handoff/protocol/files';
 
 export interface LocationOptions {
   handoffDir: string | undefined;

@@ -1,10 +1,10 @@
 import path from 'node:path';
-import { messageOf } from '../../base/errors.ts';
-import { statOf } from '../../base/files.ts';
-import { repositoryRoot, upwardsFrom } from '../../base/paths.ts';
-import { differences } from '../../git/changes.ts';
-import type { Signal } from '../protocol/signals.ts';
-import { type FeatureState, signalAt } from '../protocol/state.ts';
+import { messageOf } from '#base/errors';
+import { statOf } from '#base/files';
+import { repositoryRoot, upwardsFrom } from '#base/paths';
+import { differences } from '#git/changes';
+import type { Signal } from '#handoff/protocol/signals';
+import { type FeatureState, signalAt } from '#handoff/protocol/state';
 import { workOf } from './work.ts';
 
 /** A deleted file has no time of its own, so its folder's has to serve, unless the build had already reported it. */

@@ -1,9 +1,9 @@
-import { pathsOf } from '../../base/paths.ts';
-import { someOf } from '../../base/text.ts';
-import { git } from '../../git/git.ts';
-import { type Edit, editsBetween, type Snapshot } from '../../git/snapshot.ts';
-import { idOf } from '../../git/status.ts';
-import { ABSENT, inGit, isLink, type Vault, writeVersion } from '../../git/versions.ts';
+import { pathsOf } from '#base/paths';
+import { someOf } from '#base/text';
+import { git } from '#git/git';
+import { type Edit, editsBetween, type Snapshot } from '#git/snapshot';
+import { idOf } from '#git/status';
+import { ABSENT, inGit, isLink, type Vault, writeVersion } from '#git/versions';
 import { type Author, keptFolder, type Ledger } from './ledger.ts';
 
 const NAMES: Record<Author, string> = {

@@ -1,12 +1,12 @@
 import { readdirSync } from 'node:fs';
 import path from 'node:path';
-import { attempt, UserError } from '../../base/errors.ts';
-import { isFile, readText } from '../../base/files.ts';
-import { projectPath, withSlashes } from '../../base/paths.ts';
-import { oneLine } from '../../base/text.ts';
-import { askGit } from '../../git/git.ts';
-import { type Scan, secrecyTest } from '../../safety/secret-scan.ts';
-import type { FeatureState } from '../protocol/state.ts';
+import { attempt, UserError } from '#base/errors';
+import { isFile, readText } from '#base/files';
+import { projectPath, withSlashes } from '#base/paths';
+import { oneLine } from '#base/text';
+import { askGit } from '#git/git';
+import type { FeatureState } from '#handoff/protocol/state';
+import { type Scan, secrecyTest } from '#safety/secret-scan';
 
 export const isDocumentName = (file: string) => /\.(md|mdx|markdown|txt|rst|adoc)$/i.test(file);
 

@@ -1,13 +1,13 @@
-import { UserError } from '../../base/errors.ts';
-import { leavesFolder, relativeTo } from '../../base/paths.ts';
-import { type Change, type Comparison, contentsOf, listChanges } from '../../git/changes.ts';
-import { requireRepository, resolveCommit } from '../../git/git.ts';
-import { branchNames, continues, currentBranch, followBase, requireNoOperation } from '../../git/history.ts';
-import { isSparringFile } from '../../safety/secret-names.ts';
-import { hiddenMatches, type Scan, scanSecrets } from '../../safety/secret-scan.ts';
-import type { Feature } from '../protocol/feature.ts';
-import type { Location } from '../protocol/files.ts';
-import type { FeatureState } from '../protocol/state.ts';
+import { UserError } from '#base/errors';
+import { leavesFolder, relativeTo } from '#base/paths';
+import { type Change, type Comparison, contentsOf, listChanges } from '#git/changes';
+import { requireRepository, resolveCommit } from '#git/git';
+import { branchNames, continues, currentBranch, followBase, requireNoOperation } from '#git/history';
+import type { Feature } from '#handoff/protocol/feature';
+import type { Location } from '#handoff/protocol/files';
+import type { FeatureState } from '#handoff/protocol/state';
+import { isSparringFile } from '#safety/secret-names';
+import { hiddenMatches, type Scan, scanSecrets } from '#safety/secret-scan';
 
 // What git and the secret scan say of the project. Each is asked once for the states of one moment.
 

@@ -1,13 +1,13 @@
 import path from 'node:path';
-import { digest } from '../../base/digest.ts';
-import { attempt } from '../../base/errors.ts';
-import { readText } from '../../base/files.ts';
-import { isUnderAny, leavesFolder, pathsOf } from '../../base/paths.ts';
-import { someOf } from '../../base/text.ts';
-import { type Change, type Comparison, contentsOf } from '../../git/changes.ts';
-import { type Scan, secrecyTest } from '../../safety/secret-scan.ts';
-import type { FeatureState } from '../protocol/state.ts';
-import { isBuiltByHand } from '../protocol/state.ts';
+import { digest } from '#base/digest';
+import { attempt } from '#base/errors';
+import { readText } from '#base/files';
+import { isUnderAny, leavesFolder, pathsOf } from '#base/paths';
+import { someOf } from '#base/text';
+import { type Change, type Comparison, contentsOf } from '#git/changes';
+import type { FeatureState } from '#handoff/protocol/state';
+import { isBuiltByHand } from '#handoff/protocol/state';
+import { type Scan, secrecyTest } from '#safety/secret-scan';
 import { isPrivate, namedFiles, specPath } from './spec.ts';
 import { changesOf, isInProject, scanOf } from './tree.ts';
 

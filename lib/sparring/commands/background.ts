@@ -1,10 +1,10 @@
-import { realPath } from '../../base/paths.ts';
-import { runDetached } from '../../cli/detach.ts';
-import type { Report } from '../../cli/output.ts';
-import { ownCommand } from '../../cli/output.ts';
-import type { AskOptions } from '../round/options.ts';
-import { readDiscussion } from '../store/discussion.ts';
-import { freeLogPath, type Layout, layoutOf } from '../store/layout.ts';
+import { realPath } from '#base/paths';
+import { runDetached } from '#cli/detach';
+import type { Report } from '#cli/output';
+import { ownCommand } from '#cli/output';
+import type { AskOptions } from '#sparring/round/options';
+import { readDiscussion } from '#sparring/store/discussion';
+import { freeLogPath, type Layout, layoutOf } from '#sparring/store/layout';
 
 /** A command that only waits for its detached twin need not load the round's code. */
 export async function ask(options: AskOptions): Promise<Report | undefined> {

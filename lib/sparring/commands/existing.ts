@@ -1,20 +1,20 @@
-import { UserError } from '../../base/errors.ts';
-import { readMessage } from '../../base/files.ts';
-import { lines, oneLine, someOf } from '../../base/text.ts';
-import type { Report } from '../../cli/output.ts';
-import { cancelHolder } from '../../process/lock.ts';
-import { isLocked } from '../../process/lock-holder.ts';
-import { waitUntil } from '../../process/processes.ts';
-import { afterClaude, unsettled } from '../debate/points.ts';
-import { answered } from '../debate/state.ts';
-import { withDiscussion } from '../round/recover.ts';
-import { roundReport, unreadText } from '../round/result.ts';
-import type { Discussion } from '../store/discussion.ts';
-import { saveState } from '../store/discussion.ts';
-import { layoutOf } from '../store/layout.ts';
-import { appendSection } from '../store/log.ts';
-import { noteSection, totals } from '../store/log-sections.ts';
-import { recordOf } from '../store/records.ts';
+import { UserError } from '#base/errors';
+import { readMessage } from '#base/files';
+import { lines, oneLine, someOf } from '#base/text';
+import type { Report } from '#cli/output';
+import { cancelHolder } from '#process/lock';
+import { isLocked } from '#process/lock-holder';
+import { waitUntil } from '#process/processes';
+import { afterClaude, unsettled } from '#sparring/debate/points';
+import { answered } from '#sparring/debate/state';
+import { withDiscussion } from '#sparring/round/recover';
+import { roundReport, unreadText } from '#sparring/round/result';
+import type { Discussion } from '#sparring/store/discussion';
+import { saveState } from '#sparring/store/discussion';
+import { layoutOf } from '#sparring/store/layout';
+import { appendSection } from '#sparring/store/log';
+import { noteSection, totals } from '#sparring/store/log-sections';
+import { recordOf } from '#sparring/store/records';
 import { stillRunning } from './background.ts';
 
 /** Several callers may be waiting for the same round, and each holds the lock for a moment. */

@@ -1,7 +1,7 @@
-import type { installOptions, Values } from '../../cli/options.ts';
-import { changeConsents, listConsents, secretsToConfirm } from '../../setup/allow.ts';
-import { doctorReport, examineCodex } from '../../setup/doctor.ts';
-import { installSkill } from '../../setup/install.ts';
+import type { installOptions, Values } from '#cli/options';
+import { changeConsents, listConsents, secretsToConfirm } from '#setup/allow';
+import { doctorReport, examineCodex } from '#setup/doctor';
+import { installSkill } from '#setup/install';
 import { projectOf } from './start.ts';
 
 type Options = { project: string | undefined; codexBin: string | undefined };

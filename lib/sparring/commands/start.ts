@@ -1,18 +1,18 @@
 import { appendFileSync, existsSync, mkdirSync } from 'node:fs';
-import { codexDefaults } from '../../agents/agents.ts';
-import { attempt, UserError } from '../../base/errors.ts';
-import { readRecord } from '../../base/files.ts';
-import { realPath, storePath } from '../../base/paths.ts';
-import { lines } from '../../base/text.ts';
-import { makeIgnoredFolder, writeWhole } from '../../base/write.ts';
-import type { Report } from '../../cli/output.ts';
-import { StateSchema, withDefaults } from '../debate/state.ts';
-import type { Settings } from '../round/options.ts';
-import { USER_TOOLS } from '../round/prepare.ts';
-import { requireProject, withLogLock } from '../round/recover.ts';
-import { type Discussion, saveState } from '../store/discussion.ts';
-import { askCommand, draftPath, freeLogPath, type Layout, layoutOf, logIndexFile } from '../store/layout.ts';
-import { headerSection } from '../store/log-sections.ts';
+import { codexDefaults } from '#agents/agents';
+import { attempt, UserError } from '#base/errors';
+import { readRecord } from '#base/files';
+import { realPath, storePath } from '#base/paths';
+import { lines } from '#base/text';
+import { makeIgnoredFolder, writeWhole } from '#base/write';
+import type { Report } from '#cli/output';
+import { StateSchema, withDefaults } from '#sparring/debate/state';
+import type { Settings } from '#sparring/round/options';
+import { USER_TOOLS } from '#sparring/round/prepare';
+import { requireProject, withLogLock } from '#sparring/round/recover';
+import { type Discussion, saveState } from '#sparring/store/discussion';
+import { askCommand, draftPath, freeLogPath, type Layout, layoutOf, logIndexFile } from '#sparring/store/layout';
+import { headerSection } from '#sparring/store/log-sections';
 
 export const projectOf = ({ project }: { project: string | undefined }) =>
   realPath(requireProject(project ?? process.cwd()));

@@ -1,21 +1,21 @@
 import { existsSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 import * as v from 'valibot';
-import { describeUsage } from '../../agents/usage.ts';
-import { attempt, messageOf } from '../../base/errors.ts';
-import { entriesOf } from '../../base/files.ts';
-import { realPath } from '../../base/paths.ts';
-import { counted, duration, lines, oneLine, someOf } from '../../base/text.ts';
-import { ownCommand, type Report } from '../../cli/output.ts';
-import { answered, type Round } from '../debate/state.ts';
-import { readDiscussion } from '../store/discussion.ts';
-import { defaultFolder, type Layout, layoutOf, logIndexFile, STATE_SUFFIX } from '../store/layout.ts';
+import { describeUsage } from '#agents/usage';
+import { attempt, messageOf } from '#base/errors';
+import { entriesOf } from '#base/files';
+import { realPath } from '#base/paths';
+import { counted, duration, lines, oneLine, someOf } from '#base/text';
+import { ownCommand, type Report } from '#cli/output';
+import { answered, type Round } from '#sparring/debate/state';
+import { readDiscussion } from '#sparring/store/discussion';
+import { defaultFolder, type Layout, layoutOf, logIndexFile, STATE_SUFFIX } from '#sparring/store/layout';
 
 const MAX_LISTED = 200;
 
 /** Looks at the lock only if there is one, which keeps the usual call close to the runtime's own start-up. */
 async function isRunning({ lock }: Layout): Promise<boolean> {
-  return existsSync(lock) && (await import('../../process/lock-holder.ts')).isWorking(lock);
+  return existsSync(lock) && (await import('#process/lock-holder')).isWorking(lock);
 }
 
 const describeRound = ({ round, status, seconds, usage, error }: Round) =>

@@ -1,6 +1,6 @@
-import { sourceLines } from '../../base/markdown-blocks.ts';
-import { isHedged } from '../../base/status-line.ts';
-import { oneLine } from '../../base/text.ts';
+import { sourceLines } from '#base/markdown-blocks';
+import { isHedged } from '#base/status-line';
+import { oneLine } from '#base/text';
 import type { Point } from './state.ts';
 
 const ID = String.raw`[a-z]{1,3}-?\d{1,6}`;

@@ -1,4 +1,4 @@
-import { isBeyondRetry } from '../../agents/failures.ts';
+import { isBeyondRetry } from '#agents/failures';
 import { unreadLines, unsettled } from './points.ts';
 import { answered, type State } from './state.ts';
 

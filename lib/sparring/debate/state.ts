@@ -1,5 +1,5 @@
 import * as v from 'valibot';
-import { UsageSchema } from '../../agents/usage.ts';
+import { UsageSchema } from '#agents/usage';
 
 const whole = v.pipe(v.number(), v.integer(), v.minValue(0));
 const strings = v.optional(v.array(v.string()), () => []);

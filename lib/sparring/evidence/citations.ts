@@ -1,11 +1,11 @@
 import { readFileSync } from 'node:fs';
 import path from 'node:path';
 import * as v from 'valibot';
-import { attempt } from '../../base/errors.ts';
-import { decode, isFile, MAX_FILE_BYTES, statOf } from '../../base/files.ts';
-import { projectPath } from '../../base/paths.ts';
-import { clip, printable } from '../../base/text.ts';
-import { type Scan, secrecyTest } from '../../safety/secret-scan.ts';
+import { attempt } from '#base/errors';
+import { decode, isFile, MAX_FILE_BYTES, statOf } from '#base/files';
+import { projectPath } from '#base/paths';
+import { clip, printable } from '#base/text';
+import { type Scan, secrecyTest } from '#safety/secret-scan';
 import { findMentions, type Mention } from './mentions.ts';
 
 const MAX_QUOTED_LINES = 8;

@@ -1,11 +1,11 @@
-import { attempt, UserError } from '../../base/errors.ts';
-import { isFile, MAX_FILE_BYTES, readText, statOf } from '../../base/files.ts';
-import { isWithin, leavesFolder, realPath, relativeTo } from '../../base/paths.ts';
-import { counted, excerpt, frame, lines, oneLine } from '../../base/text.ts';
-import { blindSpotsOf, describeChange, listChanges, patchOf } from '../../git/changes.ts';
-import { forkPoint, requireRepository, resolveCommit } from '../../git/git.ts';
-import { isKeyStorePath, isSparringFile } from '../../safety/secret-names.ts';
-import { type Scan, secrecyTest } from '../../safety/secret-scan.ts';
+import { attempt, UserError } from '#base/errors';
+import { isFile, MAX_FILE_BYTES, readText, statOf } from '#base/files';
+import { isWithin, leavesFolder, realPath, relativeTo } from '#base/paths';
+import { counted, excerpt, frame, lines, oneLine } from '#base/text';
+import { blindSpotsOf, describeChange, listChanges, patchOf } from '#git/changes';
+import { forkPoint, requireRepository, resolveCommit } from '#git/git';
+import { isKeyStorePath, isSparringFile } from '#safety/secret-names';
+import { type Scan, secrecyTest } from '#safety/secret-scan';
 
 /** About 50,000 tokens for the diff, and as much for all attachments together. */
 const BUDGET = 200_000;

@@ -1,4 +1,4 @@
-import { attempt } from '../../base/errors.ts';
+import { attempt } from '#base/errors';
 
 // Every pattern here is bounded, and each stretch of text is looked at for one line number only, so time is linear.
 

@@ -1,17 +1,21 @@
 import {
+  codexBin,
   count,
+  defaulted,
   effortName,
   filePath,
   flag,
   inputFile,
   longTurnOptions,
   modelName,
+  oneOf,
   optional,
   required,
+  revoke,
   several,
   text,
   type Values,
-} from '../../cli/options.ts';
+} from '#cli/options';
 
 export const log = required('--log <file>', "The discussion's Markdown log", filePath);
 
@@ -44,3 +48,13 @@ export const askOptions = {
 
 export type Settings = Values<typeof settings>;
 export type AskOptions = Values<typeof askOptions>;
+
+export const start = {
+  topic: required('--topic <text>', 'What the discussion is about', text),
+  log: newLog,
+  ...settings,
+};
+export const note = { log, messageFile, title: defaulted('--title <text>', "The section's heading", text, 'Summary') };
+export const status = { log: optional(log.syntax, log.help, filePath), project };
+const what = optional('[what]', 'secrets: Codex may read the matches that cannot be hidden', oneOf(['secrets']));
+export const allow = { what, project, revoke, codexBin };

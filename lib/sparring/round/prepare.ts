@@ -1,23 +1,24 @@
-import type { Agent, Turn } from '../../agents/agent.ts';
-import { codexAgent } from '../../agents/agents.ts';
-import { requirePromptFits } from '../../agents/turn.ts';
-import { UserError } from '../../base/errors.ts';
-import { STDIN } from '../../base/files.ts';
-import { pathsOf, realPath } from '../../base/paths.ts';
-import { paragraphs, someOf } from '../../base/text.ts';
-import { ownCommand } from '../../cli/output.ts';
-import { findCodex } from '../../process/codex-program.ts';
-import { buildAccess, UNPROVEN } from '../../safety/access.ts';
-import { canHideFiles } from '../../safety/sandbox.ts';
-import { hiddenFile, hiddenMatches, type Scan, scanSecrets } from '../../safety/secret-scan.ts';
-import { isOutOfRounds } from '../debate/next.ts';
-import { afterClaude } from '../debate/points.ts';
-import { answered, type State, threadOf } from '../debate/state.ts';
-import { checkCitations, describeFault, isBad } from '../evidence/citations.ts';
-import { attachments, diffMaterial } from '../evidence/material.ts';
-import type { Discussion } from '../store/discussion.ts';
-import type { RoundRecord } from '../store/records.ts';
-import { type Position, readPosition } from '../store/seal.ts';
+import type { Agent, Turn } from '#agents/agent';
+import { codexAgent } from '#agents/agents';
+import { requirePromptFits } from '#agents/turn';
+import { UserError } from '#base/errors';
+import { STDIN } from '#base/files';
+import { pathsOf, realPath } from '#base/paths';
+import { paragraphs, someOf } from '#base/text';
+import { ownCommand } from '#cli/output';
+import { findCodex } from '#process/codex-program';
+import { buildAccess, UNPROVEN } from '#safety/access';
+import { canHideFiles } from '#safety/sandbox';
+import { hiddenFile, hiddenMatches, type Scan, scanSecrets } from '#safety/secret-scan';
+import { isOutOfRounds } from '#sparring/debate/next';
+import { afterClaude } from '#sparring/debate/points';
+import { answered, type State, threadOf } from '#sparring/debate/state';
+import { checkCitations, describeFault, isBad } from '#sparring/evidence/citations';
+import { attachments, diffMaterial } from '#sparring/evidence/material';
+import type { Discussion } from '#sparring/store/discussion';
+import type { RoundRecord } from '#sparring/store/records';
+import { newRecord } from '#sparring/store/records';
+import { type Position, readPosition } from '#sparring/store/seal';
 import type { AskOptions } from './options.ts';
 import { type Message, promptFor } from './prompt.ts';
 import { requireProject } from './recover.ts';
@@ -111,14 +112,13 @@ export function prepareRound(discussion: Discussion, options: AskOptions, text: 
   agent.invocation(turn);
 
   const attached = material.map((each) => each.label);
-  const record = {
+  const record = newRecord({
     message: text,
     resend: resendOptions(options),
     attached,
     ownCitations: citations,
     warnings,
-    citations: [],
-  };
+  });
   return { agent, turn, scan, message, position, record };
 }
 

@@ -1,14 +1,14 @@
-import { MAX_PROMPT, PLATFORM_HINT } from '../../agents/turn.ts';
-import { attempt } from '../../base/errors.ts';
-import { readText } from '../../base/files.ts';
-import { clip, excerpt, frame, lines, oneLine, paragraphs } from '../../base/text.ts';
-import { type Tally, unsettled } from '../debate/points.ts';
-import { answered, type Point, type State } from '../debate/state.ts';
-import { type Citation, listCitations } from '../evidence/citations.ts';
-import type { Material } from '../evidence/material.ts';
-import type { Discussion } from '../store/discussion.ts';
-import { headingOf } from '../store/log-sections.ts';
-import { recordOf } from '../store/records.ts';
+import { MAX_PROMPT, PLATFORM_HINT } from '#agents/turn';
+import { attempt } from '#base/errors';
+import { readText } from '#base/files';
+import { clip, excerpt, frame, lines, oneLine, paragraphs } from '#base/text';
+import { type Tally, unsettled } from '#sparring/debate/points';
+import { answered, type Point, type State } from '#sparring/debate/state';
+import { type Citation, listCitations } from '#sparring/evidence/citations';
+import type { Material } from '#sparring/evidence/material';
+import type { Discussion } from '#sparring/store/discussion';
+import { headingOf } from '#sparring/store/log-sections';
+import { recordOf } from '#sparring/store/records';
 
 const MAX_RECAP = 200_000;
 const MAX_CITED = 40_000;

@@ -1,14 +1,14 @@
-import { codexAgent } from '../../agents/agents.ts';
-import { UserError } from '../../base/errors.ts';
-import { isFolder, statOf } from '../../base/files.ts';
-import { ownCommand } from '../../cli/output.ts';
-import { type Lock, withLock } from '../../process/lock.ts';
-import { scanSecrets } from '../../safety/secret-scan.ts';
-import { answered, threadOf } from '../debate/state.ts';
-import { type Discussion, readDiscussion, requireDiscussion } from '../store/discussion.ts';
-import type { Layout } from '../store/layout.ts';
-import { syncLog } from '../store/log.ts';
-import { recordOf } from '../store/records.ts';
+import { codexAgent } from '#agents/agents';
+import { UserError } from '#base/errors';
+import { isFolder, statOf } from '#base/files';
+import { ownCommand } from '#cli/output';
+import { type Lock, withLock } from '#process/lock';
+import { scanSecrets } from '#safety/secret-scan';
+import { answered, threadOf } from '#sparring/debate/state';
+import { type Discussion, readDiscussion, requireDiscussion } from '#sparring/store/discussion';
+import type { Layout } from '#sparring/store/layout';
+import { syncLog } from '#sparring/store/log';
+import { newRecord, recordOf } from '#sparring/store/records';
 import { settleRound } from './settle.ts';
 
 export const withLogLock = <T>(files: Layout, work: (lock: Lock) => T | Promise<T>, patienceMs = 0) =>
@@ -29,14 +29,7 @@ function recover(discussion: Discussion): void {
     ...codexAgent(state.project).salvage<string>({ thread: threadOf(state) }, files.events(round)),
     seconds,
   };
-  const record = recordOf(discussion, round) ?? {
-    message: '',
-    resend: [],
-    attached: [],
-    ownCitations: [],
-    warnings: [],
-    citations: [],
-  };
+  const record = recordOf(discussion, round) ?? newRecord({ message: '' });
   settleRound(discussion, pending, record, turn, scanSecrets(state.project));
 }
 

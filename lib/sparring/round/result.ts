@@ -1,15 +1,15 @@
-import { describeUsage } from '../../agents/usage.ts';
-import { readStatus } from '../../base/status-line.ts';
-import { clip, duration, excerpt, frame, lines, paragraphs } from '../../base/text.ts';
-import { MAX_OUTPUT, ownCommand, type Report } from '../../cli/output.ts';
-import { isConsensus, isDeadlock, type Next, nextStep } from '../debate/next.ts';
-import { unsettled } from '../debate/points.ts';
-import type { Point, Round, State } from '../debate/state.ts';
-import { listCitations } from '../evidence/citations.ts';
-import type { Discussion } from '../store/discussion.ts';
-import { askCommand, draftPath } from '../store/layout.ts';
-import { STATUSES } from '../store/log-sections.ts';
-import type { RoundRecord } from '../store/records.ts';
+import { describeUsage } from '#agents/usage';
+import { readStatus } from '#base/status-line';
+import { clip, duration, excerpt, frame, lines, paragraphs } from '#base/text';
+import { MAX_OUTPUT, ownCommand, type Report } from '#cli/output';
+import { isConsensus, isDeadlock, type Next, nextStep } from '#sparring/debate/next';
+import { unsettled } from '#sparring/debate/points';
+import type { Point, Round, State } from '#sparring/debate/state';
+import { listCitations } from '#sparring/evidence/citations';
+import type { Discussion } from '#sparring/store/discussion';
+import { askCommand, draftPath } from '#sparring/store/layout';
+import { STATUSES } from '#sparring/store/log-sections';
+import type { RoundRecord } from '#sparring/store/records';
 
 const MAX_POINTS_TEXT = 4000;
 const MAX_UNREAD_TEXT = 2000;

@@ -1,16 +1,16 @@
-import type { Reply } from '../../agents/agent.ts';
-import { messageOf } from '../../base/errors.ts';
-import { readStatus } from '../../base/status-line.ts';
-import { remove } from '../../base/write.ts';
-import type { Scan } from '../../safety/secret-scan.ts';
-import { afterCodex, unreadLines, unsettled } from '../debate/points.ts';
-import { answered, type Pending, type Round, type State } from '../debate/state.ts';
-import { type Citation, checkCitations, describeFault, isBad, MAX_MENTIONS } from '../evidence/citations.ts';
-import { type Discussion, saveState } from '../store/discussion.ts';
-import { syncLog } from '../store/log.ts';
-import { STATUSES } from '../store/log-sections.ts';
-import { type RoundRecord, saveRecord } from '../store/records.ts';
-import { restoreSource, sealedFile, sealedText } from '../store/seal.ts';
+import type { Reply } from '#agents/agent';
+import { messageOf } from '#base/errors';
+import { readStatus } from '#base/status-line';
+import { remove } from '#base/write';
+import type { Scan } from '#safety/secret-scan';
+import { afterCodex, unreadLines, unsettled } from '#sparring/debate/points';
+import { answered, type Pending, type Round, type State } from '#sparring/debate/state';
+import { type Citation, checkCitations, describeFault, isBad, MAX_MENTIONS } from '#sparring/evidence/citations';
+import { type Discussion, saveState } from '#sparring/store/discussion';
+import { syncLog } from '#sparring/store/log';
+import { STATUSES } from '#sparring/store/log-sections';
+import { type RoundRecord, saveRecord } from '#sparring/store/records';
+import { restoreSource, sealedFile, sealedText } from '#sparring/store/seal';
 
 const MAX_BAD_CITATIONS = 50;
 

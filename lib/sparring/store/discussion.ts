@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs';
 import path from 'node:path';
-import { UserError } from '../../base/errors.ts';
-import { readJson, toJson } from '../../base/files.ts';
-import { isWithin, realPath } from '../../base/paths.ts';
-import { writeWhole } from '../../base/write.ts';
-import { ownCommand } from '../../cli/output.ts';
-import { type State, StateSchema } from '../debate/state.ts';
+import { UserError } from '#base/errors';
+import { readJson, toJson } from '#base/files';
+import { isWithin, realPath } from '#base/paths';
+import { writeWhole } from '#base/write';
+import { ownCommand } from '#cli/output';
+import { type State, StateSchema } from '#sparring/debate/state';
 import type { Layout } from './layout.ts';
 
 export interface Discussion {

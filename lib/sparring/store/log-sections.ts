@@ -1,9 +1,9 @@
-import { describeUsage, totalUsage } from '../../agents/usage.ts';
-import { codeBlock, codeSpan, contained, inline } from '../../base/markdown.ts';
-import { readStatus } from '../../base/status-line.ts';
-import { counted, duration, lines, paragraphs } from '../../base/text.ts';
-import { answered, type Round, type State } from '../debate/state.ts';
-import { type Citation, listCitations } from '../evidence/citations.ts';
+import { describeUsage, totalUsage } from '#agents/usage';
+import { codeBlock, codeSpan, contained, inline } from '#base/markdown';
+import { readStatus } from '#base/status-line';
+import { counted, duration, lines, paragraphs } from '#base/text';
+import { answered, type Round, type State } from '#sparring/debate/state';
+import { type Citation, listCitations } from '#sparring/evidence/citations';
 import type { RoundRecord } from './records.ts';
 
 export const STATUSES = ['AGREE', 'CONTINUE', 'NEED_USER'] as const;

@@ -1,7 +1,7 @@
 import { closeSync, existsSync, ftruncateSync, openSync, readFileSync, writeSync } from 'node:fs';
-import { readText } from '../../base/files.ts';
-import { codeSpan } from '../../base/markdown.ts';
-import { duration, paragraphs } from '../../base/text.ts';
+import { readText } from '#base/files';
+import { codeSpan } from '#base/markdown';
+import { duration, paragraphs } from '#base/text';
 import type { Discussion } from './discussion.ts';
 import { claudeSection, codexSection, footerOf, headerSection, headingOf } from './log-sections.ts';
 import { recordOf } from './records.ts';

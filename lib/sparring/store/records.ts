@@ -1,11 +1,12 @@
 import { existsSync } from 'node:fs';
 import * as v from 'valibot';
-import { parseDocument, readText, toJson } from '../../base/files.ts';
-import { writeWhole } from '../../base/write.ts';
-import { CitationSchema } from '../evidence/citations.ts';
+import { parseDocument, readText, toJson } from '#base/files';
+import { writeWhole } from '#base/write';
+import { CitationSchema } from '#sparring/evidence/citations';
 import type { Discussion } from './discussion.ts';
 
-const strings = v.array(v.string());
+const strings = v.optional(v.array(v.string()), () => []);
+const citations = v.optional(v.array(CitationSchema), () => []);
 
 /** The texts of one round. They lie beside the state, which so stays small however long the debate runs. */
 const RecordSchema = v.looseObject({
@@ -13,15 +14,17 @@ const RecordSchema = v.looseObject({
   /** The options that would send the same message again. */
   resend: strings,
   attached: strings,
-  ownCitations: v.array(CitationSchema),
+  ownCitations: citations,
   warnings: strings,
   reply: v.optional(v.string()),
-  citations: v.array(CitationSchema),
+  citations,
   /** Claude's sealed view, once Codex has answered. */
   position: v.optional(v.string()),
 });
 
 export type RoundRecord = v.InferOutput<typeof RecordSchema>;
+
+export const newRecord = (fields: v.InferInput<typeof RecordSchema>) => v.parse(RecordSchema, fields);
 
 /** Undefined for a round that the Python skill held, which is only in the log. */
 export function recordOf({ files }: Discussion, round: number): RoundRecord | undefined {

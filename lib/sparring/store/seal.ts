@@ -1,10 +1,10 @@
 import { existsSync, readFileSync, statSync } from 'node:fs';
 import path from 'node:path';
-import { attempt } from '../../base/errors.ts';
-import { readMessage, STDIN } from '../../base/files.ts';
-import { isWithin, realPath, storePath } from '../../base/paths.ts';
-import { makePrivateFolder, PRIVATE, remove, writeWhole } from '../../base/write.ts';
-import type { State } from '../debate/state.ts';
+import { attempt } from '#base/errors';
+import { readMessage, STDIN } from '#base/files';
+import { isWithin, realPath, storePath } from '#base/paths';
+import { makePrivateFolder, PRIVATE, remove, writeWhole } from '#base/write';
+import type { State } from '#sparring/debate/state';
 import type { Discussion } from './discussion.ts';
 
 // While Codex forms its first opinion, Claude's view lies in our store, which the sandbox denies. The file that it

@@ -1,8 +1,8 @@
 import path from 'node:path';
-import { UserError } from '../../../base/errors.ts';
-import { someOf } from '../../../base/text.ts';
-import { writeWhole } from '../../../base/write.ts';
-import { type Change, contentsOf, differences, parseRawDiff } from '../../../git/changes.ts';
+import { UserError } from '#base/errors';
+import { someOf } from '#base/text';
+import { writeWhole } from '#base/write';
+import { type Change, contentsOf, differences, parseRawDiff } from '#git/changes';
 import {
   askGit,
   git,
@@ -12,12 +12,12 @@ import {
   nulTerminated,
   requireRepository,
   resolveCommit,
-} from '../../../git/git.ts';
-import { idOf, isAbsentEntry, readBlindSpots } from '../../../git/status.ts';
-import type { Feature } from '../../protocol/feature.ts';
-import { type FeatureState, signalAt } from '../../protocol/state.ts';
-import { endCheckpoints } from '../../store/checkpoints.ts';
-import type { Session } from '../../store/session.ts';
+} from '#git/git';
+import { idOf, isAbsentEntry, readBlindSpots } from '#git/status';
+import type { Feature } from '#handoff/protocol/feature';
+import { type FeatureState, signalAt } from '#handoff/protocol/state';
+import { endCheckpoints } from '#handoff/store/checkpoints';
+import type { Session } from '#handoff/store/session';
 import { runGit } from './hooks.ts';
 
 type Committing = NonNullable<Feature['committing']>;
@@ -27,7 +27,7 @@ export const rewrittenSoFar = (state: FeatureState) =>
 
 export function recordCommit(session: Session, root: string, commit: string, lately: string[] = []): void {
   const rewritten = [...new Set([...rewrittenSoFar(session.state), ...lately])];
-  const message = git(root, ['log', '-1', '--no-show-signature', '--format=%B', commit]).trim();
+  const message = git(root, ['log', '-1', '--format=%B', commit]).trim();
   const byHooks = rewritten.length > 0 ? { rewritten_by_hooks: rewritten } : {};
   session.apply({
     signal: ['committed', { commit_hash: commit, commit_message: message, ...byHooks }],
@@ -39,15 +39,7 @@ export function recordCommit(session: Session, root: string, commit: string, lat
 /** Where the commit would be. Release 0.1.0 noted no parent, but named its commit in the reflog. */
 function candidate(root: string, { name, parent }: Committing): string | undefined {
   if (parent === undefined)
-    return askGit(root, [
-      'log',
-      '--walk-reflogs',
-      '--no-show-signature',
-      '--format=%H',
-      '-1',
-      `--grep-reflog=^${name}`,
-      'HEAD',
-    ]);
+    return askGit(root, ['log', '--walk-reflogs', '--format=%H', '-1', `--grep-reflog=^${name}`, 'HEAD']);
   const rows = askGit(root, ['rev-list', '--first-parent', '--parents', parent ? `${parent}..HEAD` : 'HEAD', '--']);
   const [commit, ...parents] = rows?.split('\n').at(-1)?.split(' ') ?? [];
   return parents.join() === (parent ?? '') ? commit : undefined;

@@ -1,15 +1,15 @@
 import { homedir } from 'node:os';
 import path from 'node:path';
-import { UserError } from '../../../base/errors.ts';
-import { readIfThere } from '../../../base/files.ts';
-import { relativeTo } from '../../../base/paths.ts';
-import { writeWhole } from '../../../base/write.ts';
-import { askGit, git, gitInvocation, requireRepository } from '../../../git/git.ts';
-import { type Job, supervise } from '../../../process/supervise.ts';
-import { runConfined } from '../../../safety/confined.ts';
-import { hiddenMatches, type Scan } from '../../../safety/secret-scan.ts';
-import { scratchFile } from '../../store/location.ts';
-import type { Session } from '../../store/session.ts';
+import { UserError } from '#base/errors';
+import { readIfThere } from '#base/files';
+import { relativeTo } from '#base/paths';
+import { writeWhole } from '#base/write';
+import { askGit, git, gitInvocation, requireRepository } from '#git/git';
+import { scratchFile } from '#handoff/store/location';
+import type { Session } from '#handoff/store/session';
+import { type Job, supervise } from '#process/supervise';
+import { runConfined } from '#safety/confined';
+import { hiddenMatches, type Scan } from '#safety/secret-scan';
 
 export type Hook = 'pre-commit' | 'prepare-commit-msg' | 'commit-msg' | 'post-commit';
 
@@ -63,18 +63,8 @@ export function hookRunner(session: Session, root: string, scan: Scan) {
   const excludes = scratchFile(session.state.location, 'excludes');
   writeExcludes(excludes, root, scan);
   return async (hook: Hook, index: string, ...args: string[]) => {
-    const command = [
-      '-c',
-      HOOK_ALIAS,
-      '-c',
-      `core.excludesFile=${excludes}`,
-      'hook',
-      'run',
-      '--ignore-missing',
-      hook,
-      '--',
-      ...args,
-    ];
+    const settings = ['-c', HOOK_ALIAS, '-c', `core.excludesFile=${excludes}`];
+    const command = [...settings, 'hook', 'run', '--ignore-missing', hook, '--', ...args];
     const invocation = gitInvocation(root, command, { ...author, GIT_EDITOR: ':', GIT_INDEX_FILE: index });
     const { passed, output, stopped } = await runConfined(invocation, undefined, jobFor(session));
     if (passed || hook === 'post-commit') return;

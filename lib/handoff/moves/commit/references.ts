@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { isCode } from '../../store/spec.ts';
+import { isCode } from '#handoff/store/spec';
 
 export const stemOf = (file: string) => path.posix.basename(file).replace(/(?<=.)\..*/, '');
 

@@ -1,10 +1,10 @@
 import { writeFileSync } from 'node:fs';
 import path from 'node:path';
-import { attempt, messageOf, succeeds, UserError } from '../../../base/errors.ts';
-import { readIfThere } from '../../../base/files.ts';
-import { pathsOf } from '../../../base/paths.ts';
-import { oneLine, paragraphs, someOf } from '../../../base/text.ts';
-import { remove } from '../../../base/write.ts';
+import { attempt, messageOf, succeeds, UserError } from '#base/errors';
+import { readIfThere } from '#base/files';
+import { pathsOf } from '#base/paths';
+import { oneLine, paragraphs, someOf } from '#base/text';
+import { remove } from '#base/write';
 import {
   type Comparison,
   contentsOf,
@@ -13,15 +13,15 @@ import {
   parseRawDiff,
   stage,
   stagedChanges,
-} from '../../../git/changes.ts';
-import { askGit, git, gitPath } from '../../../git/git.ts';
-import { requireNoOperation } from '../../../git/history.ts';
-import type { Location } from '../../protocol/files.ts';
-import type { FeatureState } from '../../protocol/state.ts';
-import { readDocument, specPath } from '../../store/spec.ts';
-import { isInProject } from '../../store/tree.ts';
-import type { Work } from '../../store/work.ts';
-import { builtFiles, workOf } from '../../store/work.ts';
+} from '#git/changes';
+import { askGit, git, gitPath } from '#git/git';
+import { requireNoOperation } from '#git/history';
+import type { Location } from '#handoff/protocol/files';
+import type { FeatureState } from '#handoff/protocol/state';
+import { readDocument, specPath } from '#handoff/store/spec';
+import { isInProject } from '#handoff/store/tree';
+import type { Work } from '#handoff/store/work';
+import { builtFiles, workOf } from '#handoff/store/work';
 
 // The commit is made with git's plumbing, from a private index. So whatever else the user has staged stays out, and we
 // get to look at the tree between the hooks and the commit.

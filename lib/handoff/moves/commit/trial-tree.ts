@@ -1,18 +1,18 @@
 import { copyFileSync, cpSync, mkdirSync, readlinkSync, symlinkSync } from 'node:fs';
 import path from 'node:path';
-import { attempt } from '../../../base/errors.ts';
-import { entriesOf, isFolder, linkStatOf } from '../../../base/files.ts';
-import { isUnderAny, isWithin, leavesFolder, pathsOf, rebased, relativeTo } from '../../../base/paths.ts';
-import { isInstalledFolder, isRegeneratedFolder } from '../../../base/regenerated.ts';
-import { remove } from '../../../base/write.ts';
-import { stage } from '../../../git/changes.ts';
-import { git } from '../../../git/git.ts';
-import { readBlindSpots, readTreeStatus } from '../../../git/status.ts';
-import { writeVersion } from '../../../git/versions.ts';
-import { secrecyTest } from '../../../safety/secret-scan.ts';
-import type { Location } from '../../protocol/files.ts';
-import { type Ledger, originalsOf, scopeOf } from '../../store/ledger.ts';
-import type { Work } from '../../store/work.ts';
+import { attempt } from '#base/errors';
+import { entriesOf, isFolder, linkStatOf } from '#base/files';
+import { isUnderAny, isWithin, leavesFolder, pathsOf, rebased, relativeTo } from '#base/paths';
+import { isInstalledFolder, isRegeneratedFolder } from '#base/regenerated';
+import { remove } from '#base/write';
+import { stage } from '#git/changes';
+import { git } from '#git/git';
+import { readBlindSpots, readTreeStatus } from '#git/status';
+import { writeVersion } from '#git/versions';
+import type { Location } from '#handoff/protocol/files';
+import { type Ledger, originalsOf, scopeOf } from '#handoff/store/ledger';
+import type { Work } from '#handoff/store/work';
+import { secrecyTest } from '#safety/secret-scan';
 
 // A trial tree is what a fresh clone of the commit would hold, with the user's installed packages and ignored settings.
 

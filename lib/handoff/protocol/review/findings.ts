@@ -1,6 +1,6 @@
 import * as v from 'valibot';
-import { oneLine, paragraphs } from '../../../base/text.ts';
-import type { Signal } from '../signals.ts';
+import { oneLine, paragraphs } from '#base/text';
+import type { Signal } from '#handoff/protocol/signals';
 import { type Remark, SEVERITIES, taggedRemark } from './levels.ts';
 import { type Notes, readNotes } from './notes.ts';
 

@@ -1,5 +1,5 @@
-import { sourceLines, unfenced } from '../../../base/markdown-blocks.ts';
-import { printable } from '../../../base/text.ts';
+import { sourceLines, unfenced } from '#base/markdown-blocks';
+import { printable } from '#base/text';
 
 /** A line of Markdown that is not blank. */
 export interface Line {

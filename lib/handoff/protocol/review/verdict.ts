@@ -1,7 +1,7 @@
 import * as v from 'valibot';
-import { parseDocument } from '../../../base/files.ts';
-import { unfenced } from '../../../base/markdown-blocks.ts';
-import { lines, printable } from '../../../base/text.ts';
+import { parseDocument } from '#base/files';
+import { unfenced } from '#base/markdown-blocks';
+import { lines, printable } from '#base/text';
 import type { Finding } from './findings.ts';
 import { type Remark, SEVERITIES } from './levels.ts';
 import { readNotes } from './notes.ts';

@@ -1,0 +1,30 @@
+// Takes one turn with an agent, in the scratch home that its environment names, and prints the reply.
+import { readFileSync } from 'node:fs';
+import * as v from 'valibot';
+import { claudeAgent, codexAgent } from '#agents/agents';
+import { buildAccess } from '#safety/access';
+import { scanSecrets } from '#safety/secret-scan';
+
+const {
+  vendor,
+  method = 'run',
+  project,
+  outputFile,
+  thread,
+  isStructured,
+  timeout = 0,
+} = JSON.parse(readFileSync(0, 'utf8'));
+const agent = { Codex: codexAgent, Claude: claudeAgent }[vendor](project);
+const turn = {
+  access: buildAccess({ scan: scanSecrets(project), isProven: true, allowCommand: '' }),
+  prompt: (isFresh) => (isFresh ? 'FRESH question' : 'LATER question'),
+  schema: isStructured ? v.object({ count: v.number(), note: v.optional(v.string()) }) : undefined,
+  thread,
+};
+const job = {
+  lock: { cancelled: false, track() {} },
+  limits: { timeout, idleTimeout: 0 },
+  outputFile,
+  errorFile: `${outputFile}.err`,
+};
+console.log(JSON.stringify(await agent[method](turn, method === 'salvage' ? outputFile : job)));
