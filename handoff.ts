@@ -13,6 +13,26 @@ const next = () => import('#handoff/commands/next');
 await main({
   name: 'handoff',
   defaultCommand: 'status',
+  routine: {
+    status: 'handoffDir plain',
+    next: 'handoffDir as',
+    run: `handoffDir request as until answer maxReviews maxChecks maxSpecIssues codexModel codexEffort claudeModel
+      claudeEffort checkTimeout timeout idleTimeout detach maxWait dryRun`,
+    wait: 'handoffDir maxWait',
+    cancel: 'handoffDir',
+    plan: 'handoffDir file',
+    task: 'handoffDir id',
+    built: 'handoffDir notes',
+    object: 'handoffDir file',
+    review: 'handoffDir verdict file checkTimeout',
+    fixed: 'handoffDir id note',
+    polished: 'handoffDir',
+    commit: 'handoffDir message checkTimeout',
+    check: 'handoffDir checkTimeout',
+    jump: 'handoffDir to request base',
+    init: 'handoffDir',
+    doctor: 'handoffDir',
+  },
   commands: [
     command('status', 'Say whose turn it is (the default)', status, options.status),
     command('next', 'Print all that the caller needs for its turn', next, options.next),

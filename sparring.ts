@@ -12,6 +12,16 @@ const status = () => import('#sparring/commands/status');
 
 await main({
   name: 'sparring',
+  routine: {
+    start: 'topic log project model effort replyLanguage rounds',
+    ask: `topic log project model effort replyLanguage rounds messageFile positionFile diff base attach
+      timeout idleTimeout detach maxWait dryRun`,
+    wait: 'log maxWait',
+    cancel: 'log',
+    note: 'log messageFile title',
+    status: 'log project',
+    doctor: 'project',
+  },
   commands: [
     command(
       'start',

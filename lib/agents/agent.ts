@@ -26,8 +26,6 @@ export interface Turn<T = string> {
   effort?: string | null | undefined;
   /** Give the agent the user's own tools, which no sandbox covers. */
   userTools?: boolean;
-  /** More variables for its commands. */
-  env?: NodeJS.ProcessEnv;
 }
 
 /** Exactly one of `value` and `failure` is set. */
@@ -42,6 +40,12 @@ export interface Reply<T = string> {
   reads: number;
   /** Why its sandbox did not start, in the sandbox's own words. */
   sandboxError?: string | undefined;
+  /** The commands that it ran. */
+  commands?: Transcript['commands'];
+  /** What the sandbox seems to have kept from them, each with the consent that opens it. */
+  blocks?: string[];
+  /** In US dollars, where the CLI reports one. */
+  cost?: number | undefined;
 }
 
 export interface Diagnosis {
@@ -85,6 +89,14 @@ export interface Transcript {
   /** The statuses of the failed requests since the last answer. */
   retries: number[];
   usage?: Usage | undefined;
+  cost?: number | undefined;
+  /** When a usage limit ends, in milliseconds since 1970. */
+  resetsAt?: number | undefined;
+  /** The CLI has put another sandbox in the place of ours. */
+  isUnconfined?: boolean;
+  commands: { command: string; exitCode: number | null }[];
+  /** The end of what its failed commands printed. */
+  failedOutput: string;
   activity: string;
   reads: number;
   sandboxError?: string | undefined;
@@ -102,4 +114,6 @@ export interface Cli extends Pick<Agent, 'name' | 'diagnose'> {
   /** A setting that stderr rejects, if a turn can do without it. */
   droppable?(stderr: string): string | undefined;
   isUsageCumulative: boolean;
+  /** Seconds to wait before each new try after a rate limit, for a CLI that does not retry one itself. */
+  rateLimitWaits: number[];
 }

@@ -1,7 +1,7 @@
 import type { Agent } from './agent.ts';
 import { claudeCli } from './claude/cli.ts';
 import { codexCli } from './codex/cli.ts';
-import { providerName, readCodexConfig } from './codex/config.ts';
+import { providerName, readCodexConfig, variablePolicy, windowsSandbox } from './codex/config.ts';
 import { agentOn } from './turn.ts';
 
 // The only way to either vendor's folder. An agent looks for its CLI and its settings when it first needs them.
@@ -16,7 +16,10 @@ export function codexDefaults() {
   return {
     model: config.model,
     effort: config.model_reasoning_effort,
-    windowsSandbox: config.windows?.sandbox,
+    windowsSandbox: windowsSandbox(),
     provider: providerName(config),
   };
 }
+
+/** The user's rules for the variables that Codex's commands get, which hold for a confined check too. */
+export const codexVariablePolicy = () => variablePolicy();

@@ -5,12 +5,16 @@ import { describeIssue } from '#base/files';
 import { followLines, readEnd } from '#base/line-reader';
 import { isWindows } from '#base/paths';
 import { grouped } from '#base/text';
-import { dryRunReport } from '#cli/output';
+import { dryRunReport } from '#cli/shell';
+import { waitUntil } from '#process/processes';
 import { versionOf } from '#process/programs';
 import { type Job, supervise } from '#process/supervise';
-import { sandboxErrorIn } from '#safety/sandbox';
+import { explainBlocks } from '#safety/blocks';
+import { clearTemp } from '#safety/confined';
+import { PROFILE_REPLACED } from '#safety/probe';
+import { sandboxDidNotStart, sandboxErrorIn } from '#safety/sandbox';
 import type { Agent, Cli, Reply, Transcript, Turn } from './agent.ts';
-import { type Failure, failure, kindOfError, stoppedByUs } from './failures.ts';
+import { type Failure, failure, kindOfError, resetTimeIn, stoppedByUs } from './failures.ts';
 import { usageSince } from './usage.ts';
 
 /** Codex refuses a prompt of more than 1,048,576 characters, but only once the thread has begun. */
@@ -34,7 +38,13 @@ type Asked<T> = Pick<Turn<T>, 'schema' | 'thread'>;
 export const resumed = ({ thread }: Pick<Turn, 'thread'>) =>
   typeof thread === 'object' && /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i.test(thread.id) ? thread : undefined;
 
-const emptyTranscript = (): Transcript => ({ activity: 'starting', reads: 0, retries: [] });
+const emptyTranscript = (): Transcript => ({
+  activity: 'starting',
+  reads: 0,
+  retries: [],
+  commands: [],
+  failedOutput: '',
+});
 
 /** Codex must give every key of a schema, so it gives null for one that it would leave out. */
 const withoutNulls = (_: string, value: unknown) => value ?? undefined;
@@ -59,9 +69,15 @@ function outcomeOf<T>(
 
 /** `unfinished` is the failure for a turn whose events tell of no end. */
 function replyOf<T>(cli: Cli, turn: Asked<T>, transcript: Transcript, unfinished: () => Failure): Reply<T> {
-  const { end, error, usage, reads, sandboxError } = transcript;
-  const failed = () => (end && error ? failure(cli.name, kindOfError(error), error) : unfinished());
-  const outcome = end === 'completed' ? outcomeOf(cli, turn, transcript) : { failure: failed() };
+  const { end, error, usage, reads, sandboxError, commands, cost, isUnconfined } = transcript;
+  const failed = () =>
+    end && error
+      ? { ...failure(cli.name, kindOfError(error), error), resetsAt: transcript.resetsAt ?? resetTimeIn(error) }
+      : unfinished();
+  const outcome =
+    end === 'completed' && !isUnconfined
+      ? outcomeOf(cli, turn, transcript)
+      : { failure: isUnconfined ? failure(cli.name, 'sandbox', PROFILE_REPLACED) : failed() };
   const id = outcome.failure?.kind === 'context' ? undefined : (transcript.thread ?? resumed(turn)?.id);
   const before = [resumed(turn)].find((thread) => thread?.id === id)?.usage;
   return {
@@ -70,11 +86,22 @@ function replyOf<T>(cli: Cli, turn: Asked<T>, transcript: Transcript, unfinished
     usage: usage && usageSince(before, usage),
     reads,
     sandboxError,
+    commands,
+    cost,
   };
 }
 
-/** Starts again only for a lost thread or a rejected setting that can be dropped, never with a weaker sandbox. */
-async function runTurn<T>(cli: Cli, turn: Turn<T>, job: Job, dropped: string[] = []): Promise<Reply<T>> {
+/** After a change of account, the provider can no longer read the reasoning that a thread carries. */
+const UNREADABLE_THREAD = /encrypted.content/i;
+
+/** Starts again only for a lost thread, a rate limit or a setting that can be dropped, never with a weaker sandbox. */
+async function runTurn<T>(
+  cli: Cli,
+  turn: Turn<T>,
+  job: Job,
+  dropped: string[] = [],
+  waits = cli.rateLimitWaits,
+): Promise<Reply<T>> {
   const thread = resumed(turn)?.id;
   const transcript = emptyTranscript();
   const isOtherThread = () => Boolean(thread && transcript.thread && transcript.thread !== thread);
@@ -84,27 +111,43 @@ async function runTurn<T>(cli: Cli, turn: Turn<T>, job: Job, dropped: string[] =
     onLine: (line) => cli.fold(transcript, line),
     onTick(seconds) {
       job.onProgress?.(transcript.activity, seconds);
-      return isOtherThread() || transcript.isHopeless ? 'hopeless' : transcript.end && 'finished';
+      return isOtherThread() || transcript.isHopeless || transcript.isUnconfined
+        ? 'hopeless'
+        : transcript.end && 'finished';
     },
   });
   const stderr = attempt(() => readEnd(job.errorFile ?? job.outputFile, 'tail', 4000).trim()) ?? '';
   transcript.sandboxError ??= sandboxErrorIn(stderr);
   const hasBegun = transcript.thread !== undefined;
-  if (isOtherThread() || (thread && !hasBegun && cli.lostThread.test(stderr)))
-    return runTurn(cli, { ...turn, thread: 'new' }, job, dropped);
+  const error = (transcript.end === 'failed' && transcript.error) || '';
+  const isLost =
+    thread && (isOtherThread() || UNREADABLE_THREAD.test(error) || (!hasBegun && cli.lostThread.test(stderr)));
+  if (isLost) return runTurn(cli, { ...turn, thread: 'new' }, job, dropped, waits);
+  const [wait, ...later] = waits;
+  if (wait && transcript.thread && kindOfError(error) === 'rate-limit') {
+    job.onProgress?.(`rate-limited; waiting ${wait} s`, 0);
+    await waitUntil(() => job.lock.cancelled, wait * 1000);
+    // The thread has kept the question, and whatever was done before the limit.
+    const prompt = (isFresh: boolean) => (isFresh ? turn.prompt(true) : 'A rate limit interrupted you. Go on.\n');
+    return runTurn(cli, { ...turn, prompt, thread: { ...resumed(turn), id: transcript.thread } }, job, dropped, later);
+  }
   const rejected = !hasBegun && cli.droppable?.(stderr);
-  if (rejected && !dropped.includes(rejected)) return runTurn(cli, turn, job, [...dropped, rejected]);
+  if (rejected && !dropped.includes(rejected)) return runTurn(cli, turn, job, [...dropped, rejected], waits);
 
   // A CLI that we stop may report that as an error of its own.
   const stopped = stoppedByUs(cli.name, exit.stopped, job.limits);
   if (stopped) transcript.error = undefined;
-  return replyOf(cli, turn, transcript, () => {
+  const reply = replyOf(cli, turn, transcript, () => {
     const cause = (transcript.isHopeless && transcript.error) || stderr.slice(-500) || transcript.error;
-    if (stopped || !cause)
-      return stopped ?? failure(cli.name, 'other', `it exited (code ${exit.code}) before the turn ended`);
+    if (stopped) return stopped;
+    if (exit.signal && !exit.stopped) return failure(cli.name, 'killed', `it was ended by ${exit.signal}`);
+    if (!hasBegun && transcript.sandboxError)
+      return failure(cli.name, 'sandbox', sandboxDidNotStart(stderr.match(/bwrap:.*/)?.[0] ?? stderr.slice(-300)));
+    if (!cause) return failure(cli.name, 'other', `it exited (code ${exit.code}) before the turn ended`);
     const kind = kindOfError(cause);
     return failure(cli.name, kind, kind === 'setup' ? `${cli.name} ${versionOf(cli.program())} says: ${cause}` : cause);
   });
+  return { ...reply, blocks: explainBlocks(transcript.failedOutput, turn.access) };
 }
 
 export function agentOn(cli: Cli): Agent {
@@ -117,7 +160,7 @@ export function agentOn(cli: Cli): Agent {
     diagnose: cli.diagnose,
     invocation,
     preview: (turn) => dryRunReport(invocation(turn), turn.prompt(!resumed(turn))),
-    run: (turn, job) => runTurn(cli, turn, job),
+    run: (turn, job) => runTurn(cli, turn, job).finally(() => clearTemp(turn.access)),
     salvage(turn, outputFile) {
       const transcript = emptyTranscript();
       if (existsSync(outputFile)) followLines(outputFile, (line) => cli.fold(transcript, line)).finish();

@@ -1,7 +1,8 @@
-import { type Dirent, lstatSync, readdirSync, readFileSync, statSync } from 'node:fs';
+import { type Dirent, lstatSync, openSync, readdirSync, readFileSync, readSync, statSync } from 'node:fs';
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import * as v from 'valibot';
-import { attempt, messageOf, UserError } from './errors.ts';
+import { attempt, errorCode, messageOf, UserError } from './errors.ts';
+import { once } from './once.ts';
 import { oneLine } from './text.ts';
 
 export const MAX_FILE_BYTES = 10 * 1024 * 1024;
@@ -23,6 +24,26 @@ export const entriesOf = (folder: string): Dirent[] =>
 /** Reads UTF-8, or whatever a byte order mark announces. */
 export const decode = (bytes: Uint8Array): string => legacyHookDecode(bytes);
 
+/** A pipe or a device has no size to look at first, and may never end. */
+function readUpTo(descriptor: number, maxBytes: number): Buffer {
+  const chunks: Buffer[] = [];
+  for (let total = 0, length = 1; length > 0 && total <= maxBytes; total += length) {
+    const chunk = Buffer.allocUnsafe(2 ** 16);
+    try {
+      length = readSync(descriptor, chunk);
+    } catch (error) {
+      // Windows reports the end of a pipe as an error.
+      if (errorCode(error) !== 'EOF') throw error;
+      length = 0;
+    }
+    chunks.push(chunk.subarray(0, length));
+  }
+  return Buffer.concat(chunks);
+}
+
+/** Call this before taking a lock, whose signal handlers would keep Ctrl+C from ending the wait. */
+export const readStdin = once(() => readUpTo(0, MAX_FILE_BYTES));
+
 /** Reads a text file as people save it, with `\n` line ends. */
 export function readText(file: string, maxBytes = MAX_FILE_BYTES): string {
   const name = file === STDIN ? 'Standard input' : file;
@@ -33,7 +54,8 @@ export function readText(file: string, maxBytes = MAX_FILE_BYTES): string {
     if (stats.isDirectory()) throw new UserError(`${file} is a folder. Name a file.`);
     if (stats.size > maxBytes) throw tooLarge();
   }
-  const bytes = readFileSync(file === STDIN ? 0 : file);
+  const bytes =
+    file === STDIN ? readStdin() : isFile(file) ? readFileSync(file) : readUpTo(openSync(file, 'r'), maxBytes);
   if (bytes.length > maxBytes) throw tooLarge();
   const text = decode(bytes);
   // Sound UTF-8 may hold a U+FFFD of its own; any other is the decoder's mark for bytes that it could not read.

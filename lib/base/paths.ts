@@ -72,3 +72,13 @@ export const pathsOf = (items: readonly { path: string }[]) => items.map((item) 
 /** A path that is relative to one folder, made relative to another. */
 export const rebased = (file: string, from: string, to: string) =>
   from === to ? file : relativeTo(to, path.join(from, file));
+
+/** For what can be deleted at any time. */
+export const cachePath = (...parts: string[]) =>
+  path.join(resolveTyped(process.env.XDG_CACHE_HOME || '~/.cache'), 'claude-codex-skills', ...parts);
+
+/** The paths that lie under no other of them, in order. */
+export function outermost(paths: string[]): string[] {
+  const all = new Set(paths);
+  return [...all].filter((file) => file === path.dirname(file) || !isUnderAny(all, path.dirname(file))).sort();
+}

@@ -1,6 +1,8 @@
 import { chmodSync, existsSync, mkdirSync, rmSync } from 'node:fs';
 import path from 'node:path';
 import { writeFileSync } from 'atomically';
+import { attempt } from './errors.ts';
+import { entriesOf, statOf } from './files.ts';
 
 /** A virus scanner or an editor can hold a file on Windows; the rename is retried for this long. */
 const RETRY_MS = 5000;
@@ -22,6 +24,14 @@ export function makePrivateFolder(folder: string): void {
 }
 
 export const remove = (file: string) => rmSync(file, { force: true, recursive: true, maxRetries: 5 });
+
+/** Removes what has lain untouched in a folder for this many days. */
+export function prune(folder: string, days: number): void {
+  const limit = Date.now() - days * 86_400_000;
+  for (const { name } of entriesOf(folder)) {
+    if ((statOf(path.join(folder, name))?.mtimeMs ?? limit) < limit) attempt(() => remove(path.join(folder, name)));
+  }
+}
 
 /** Makes a folder that git ignores, without touching the project's own `.gitignore`. */
 export function makeIgnoredFolder(folder: string): void {

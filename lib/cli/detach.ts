@@ -15,9 +15,10 @@ export function runDetached(lockFile: string, maxWait: number, extraArgs: string
   const script = self.args.with(-1, process.argv[1] ?? '');
   const args = process.argv.slice(2).filter((argument) => argument !== '--detach');
   // A host waits until its pipes close, so the worker must not inherit them.
-  const worker = spawn(self.file, [...script, ...extraArgs, ...args], {
+  const worker = spawn(self.file, [...script, ...args.toSpliced(args[0] === '--routine' ? 1 : 0, 0, ...extraArgs)], {
     detached: true,
     windowsHide: true,
+    env: { ...process.env, CLAUDE_CODEX_DETACHED: '1' },
     stdio: [args.some((argument) => /(^|=)-$/.test(argument)) ? 0 : 'ignore', 'pipe', isTerminal(2) ? 2 : 'pipe'],
   });
   worker.stdout?.on('data', (bytes: Buffer) => write(1, bytes));

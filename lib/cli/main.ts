@@ -1,9 +1,10 @@
-import { errorCode, messageOf, UserError } from '#base/errors';
+import { attempt, errorCode, messageOf, UserError } from '#base/errors';
 import { oneLine } from '#base/text';
 import { version } from '../../package.json';
 import { readArguments, tokenize } from './arguments.ts';
 import { type Command, commonOptions, type Options, type Script, type Values } from './options.ts';
-import { ownCommand, print, type Report, write } from './output.ts';
+import { print, type Report, write } from './output.ts';
+import { ownCommand, printAsRoutine } from './shell.ts';
 
 type Handler<O extends Options> = (values: Values<O>) => Report | undefined | Promise<Report | undefined>;
 
@@ -27,6 +28,27 @@ export const commandsWith =
     run: async (values) => (await load())[name](values as Values<O & Shared>),
   });
 
+const valuesFor = (command: Command, args: string[]) =>
+  readArguments(args, { ...command.options, ...commonOptions }, `See: ${ownCommand(command.name, '--help')}`);
+
+/** Holds a routine call to what is pre-approved, and has the calls that it prints spelled the same way. */
+async function applyRoutine(
+  script: Script,
+  chosen: Command,
+  values: Record<string, unknown>,
+  isAsked: boolean,
+): Promise<void> {
+  const { isRoutine, notRoutine, objectionTo } = await import('./routine.ts');
+  if (isAsked && !isRoutine()) throw new UserError('--routine must come first.');
+  const objection = isAsked && objectionTo(script.routine, chosen, values);
+  if (objection) throw notRoutine(objection);
+  printAsRoutine((words) => {
+    const command = script.commands.find((row) => row.name === words[0]);
+    const given = command && attempt(() => readArguments(words, { ...command.options, ...commonOptions }, ''));
+    return Boolean(command && given && !objectionTo(script.routine, command, given));
+  });
+}
+
 export async function main(script: Script): Promise<void> {
   const args = process.argv.slice(2);
   const everyOption = [commonOptions, ...script.commands.map((row) => row.options)].flatMap(Object.values);
@@ -43,23 +65,24 @@ export async function main(script: Script): Promise<void> {
       const names = script.commands.map((row) => row.name).join(', ');
       throw new UserError(`Unknown command "${oneLine(named ?? '', 60)}". The commands are: ${names}.`);
     }
-    const options = { ...chosen.options, ...commonOptions };
-    const hint = `See: ${ownCommand(chosen.name, '--help')}`;
-    const report = await chosen.run(readArguments(named ? args : [chosen.name, ...args], options, hint));
+    const values = valuesFor(chosen, named ? args : [chosen.name, ...args]);
+    if (has('routine') || process.env.CLAUDECODE) await applyRoutine(script, chosen, values, has('routine'));
+    const report = await chosen.run(values);
     if (!report) return;
     print(report, has('json'));
     if (report.failure) process.exitCode = 2;
   } catch (error) {
-    const failure = explain(error);
+    const failure = await explain(error);
     print({ text: '', data: { error: failure }, failure }, has('json'));
     process.exitCode = error instanceof UserError ? error.exitCode : 1;
   }
 }
 
-function explain(error: unknown): string {
+async function explain(error: unknown): Promise<string> {
   if (error instanceof UserError) return error.message;
   if (/^E[A-Z\d]+$/.test(errorCode(error) ?? '')) {
-    return `${oneLine(messageOf(error))}. Check that path, its permissions and the free space, then try again.`;
+    const advice = (await import('./host.ts')).hostSandboxAdvice();
+    return `${oneLine(messageOf(error))}. ${advice ?? 'Check that path, its permissions and the free space, then try again.'}`;
   }
   return `This is a fault in the script; please report it.\n${error instanceof Error ? error.stack : error}`;
 }

@@ -97,10 +97,17 @@ export const installOptions = {
   force: flag('--force', 'Replace files that this script did not put there, keeping a backup of each'),
 };
 
-export const revoke = flag('--revoke', 'Withdraw the consent');
+export const allowOptions = <const Kinds extends readonly string[]>(kinds: Kinds) => ({
+  what: optional('[what]', kinds.join(', '), oneOf(kinds)),
+  values: optional('[...values]', 'The paths, hosts or command line', several(text)),
+  hide: flag('--hide', 'With secrets: hide the matches, in place of letting agents read them'),
+  revoke: flag('--revoke', 'Withdraw the consent'),
+  codexBin,
+});
 
 export const commonOptions = {
   json: flag('--json', 'Print the same facts as one JSON object'),
+  routine: flag('--routine', 'Refuse whatever the skills do not pre-approve; must come first'),
   help: flag('-h, --help', 'Show help'),
   version: flag('-v, --version', 'Show the version'),
 };
@@ -117,4 +124,5 @@ export interface Script {
   name: string;
   commands: Command[];
   defaultCommand?: string;
+  routine: Record<string, string>;
 }

@@ -1,8 +1,6 @@
 import { fstatSync, writeSync } from 'node:fs';
 import { attempt, errorCode } from '#base/errors';
-import { isDeno, withSlashes } from '#base/paths';
 import { clip, oneLine, printable } from '#base/text';
-import type { Invocation } from '#process/programs';
 
 /** Claude Code shows an agent at most 30,000 characters of a command's output. */
 export const MAX_OUTPUT = 24_000;
@@ -74,22 +72,4 @@ export function print(report: Report, asJson: boolean): void {
   const coloured = () => text.replace(/^.*/, '\x1b[1m$&\x1b[0m').replace(/^Next\b.*/gm, '\x1b[36m$&\x1b[0m');
   if (asJson) write(1, `${JSON.stringify(report.data)}\n`);
   else if (text) write(1, `${hasColour(1) ? coloured() : text}\n`);
-}
-
-/** Quotes a word for Bash and PowerShell alike. Both take forward slashes on Windows. */
-export function quoted(word: string): string {
-  if (/^[\w./:=-]+$/.test(word)) return word;
-  return /["$`\\!]/.test(word) ? `'${word.replaceAll("'", `'\\''`)}'` : `"${word}"`;
-}
-
-/** A call of this script that runs as printed, spelled as the skills pre-approve it. */
-export function ownCommand(...words: string[]): string {
-  const script = quoted(withSlashes(process.argv[1] ?? '')).replace(/^[^'"].*/, '"$&"');
-  return [isDeno ? 'deno run -A' : 'node', script, ...words.map(withSlashes).map(quoted)].join(' ');
-}
-
-export function dryRunReport({ file, args, cwd }: Invocation, prompt: string): Report {
-  const command = [file, ...args];
-  const text = `Dry run: nothing was changed or sent.\nFolder: ${cwd}\nCommand: ${command.map(quoted).join(' ')}\nPrompt:\n${prompt.trimEnd()}`;
-  return { text, data: { folder: cwd, command, prompt } };
 }

@@ -101,7 +101,12 @@ export function listChanges(comparison: Comparison, forced: string[] = []) {
   );
   const suspects = new Set([
     ...tracked.keys(),
-    ...untracked.filter((name) => !installed.has(name)),
+    // Claude Code's sandbox lays a device over some absent names, and git lists those as untracked.
+    ...untracked.filter(
+      (name) =>
+        !installed.has(name) &&
+        !(process.env.SANDBOX_RUNTIME && linkStatOf(path.join(root, name))?.isCharacterDevice()),
+    ),
     ...committed,
     ...[...wanted].filter((name) => !linkStatOf(path.join(root, name))?.isDirectory()),
   ]);

@@ -1,10 +1,10 @@
 import { spawnSync } from 'node:child_process';
-import { closeSync, mkdtempSync, openSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { closeSync, mkdtempSync, openSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { devNull, tmpdir } from 'node:os';
 import path from 'node:path';
 import { isatty } from 'node:tty';
 import { UserError } from '#base/errors';
-import { isDeno, repositoryRoot } from '#base/paths';
+import { isDeno, isWindows, repositoryRoot } from '#base/paths';
 import { oneLine } from '#base/text';
 import { findOnPath, type Invocation } from '#process/programs';
 
@@ -14,6 +14,8 @@ export interface GitOptions {
   env?: NodeJS.ProcessEnv;
   /** Git may ask for a passphrase. ssh-keygen and gpg find the terminal through stdin. */
   mayAsk?: boolean;
+  /** Hooks may run a builder's code, so they are off unless the command is about them. */
+  withHooks?: boolean;
 }
 
 export function requireRepository(folder: string, step: string): string {
@@ -24,11 +26,12 @@ export function requireRepository(folder: string, step: string): string {
 
 let executable: string | undefined;
 
-export function gitInvocation(cwd: string, args: string[], env: NodeJS.ProcessEnv = {}): Invocation {
+export function gitInvocation(cwd: string, args: string[], { env, withHooks }: GitOptions = {}): Invocation {
   executable ??= findOnPath('git', cwd);
   if (!executable) throw new UserError('git was not found. Install it, and put it on PATH.');
   // No file-system monitor is left running, and a mere look never rewrites the user's index.
   const settings = ['core.fsmonitor=false', 'core.quotePath=false', 'core.splitIndex=false', 'log.showSignature=false'];
+  if (!withHooks) settings.push(`core.hooksPath=${devNull}`);
   return {
     file: executable,
     args: ['--no-optional-locks', ...settings.flatMap((setting) => ['-c', setting]), ...args],
@@ -46,28 +49,34 @@ export function inScratchFolder<T>(work: (folder: string) => T): T {
   }
 }
 
-function spawnGit(cwd: string, args: string[], { input, env, mayAsk }: GitOptions) {
-  const git = gitInvocation(cwd, args, env);
-  const run = (stdin: number | 'ignore' | 'pipe', piped?: string) =>
+/**
+ * Inside Codex's sandbox Node cannot close a piped stdin, and on Windows it cannot make a pipe at all, so files serve.
+ * Deno would ignore a file as stdin.
+ */
+function spawnGit(cwd: string, args: string[], options: GitOptions) {
+  const { input, mayAsk } = options;
+  const git = gitInvocation(cwd, args, options);
+  const text = typeof input === 'object' ? nulTerminated(input) : input;
+  const run = (stdio: (number | 'ignore' | 'pipe')[]) =>
     spawnSync(git.file, git.args, {
       cwd,
       env: git.env,
-      stdio: [stdin, 'pipe', 'pipe'],
-      input: piped,
+      stdio,
+      input: isDeno ? text : undefined,
       maxBuffer: 2 ** 30,
       windowsHide: true,
     });
-  if (input === undefined) return run(mayAsk && isatty(0) ? 0 : 'ignore');
-  const text = typeof input === 'string' ? input : nulTerminated(input);
-  // Inside Codex's sandbox, Node cannot close a piped stdin, so it gets a file. Deno would ignore the file.
-  if (isDeno) return run('pipe', text);
+  const noInput = mayAsk && isatty(0) ? 0 : 'ignore';
+  const canPipeOutput = !isWindows && !process.env.CODEX_THREAD_ID;
+  if (isDeno || (text === undefined && canPipeOutput))
+    return run([text === undefined ? noInput : 'pipe', 'pipe', 'pipe']);
   return inScratchFolder((folder) => {
-    const file = path.join(folder, 'input');
-    writeFileSync(file, text);
-    const descriptor = openSync(file, 'r');
-    const result = run(descriptor);
-    closeSync(descriptor);
-    return result;
+    const [stdin, stdout, stderr] = [path.join(folder, 'in'), path.join(folder, 'out'), path.join(folder, 'err')];
+    writeFileSync(stdin, text ?? '');
+    const descriptors = [openSync(stdin, 'r'), openSync(stdout, 'w'), openSync(stderr, 'w')];
+    const result = run(text === undefined ? [noInput, ...descriptors.slice(1)] : descriptors);
+    for (const descriptor of descriptors) closeSync(descriptor);
+    return { ...result, stdout: readFileSync(stdout), stderr: readFileSync(stderr) };
   });
 }
 
@@ -101,7 +110,7 @@ export const resolveCommit = (cwd: string, ref: string) =>
   askGit(cwd, ['rev-parse', '--verify', '--quiet', '--end-of-options', `${ref}^{commit}`]);
 
 export const gitPath = (cwd: string, name: string) =>
-  path.resolve(cwd, git(cwd, ['rev-parse', '--git-path', name]).trimEnd());
+  path.resolve(cwd, git(cwd, ['rev-parse', '--git-path', name], { withHooks: true }).trimEnd());
 
 /** Where the present branch left `ref`. */
 export function forkPoint(cwd: string, ref: string): string {

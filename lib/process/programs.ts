@@ -23,7 +23,8 @@ export interface Invocation extends Program {
 
 const isRunnable = (file: string) => isFile(file) && (isWindows || succeeds(() => accessSync(file, constants.X_OK)));
 
-const pathFolders = () => (process.env.PATH ?? '').split(path.delimiter).map((folder) => folder.replaceAll('"', ''));
+export const pathFolders = () =>
+  (process.env.PATH ?? '').split(path.delimiter).map((folder) => folder.replaceAll('"', ''));
 
 /**
  * Windows would try the current folder first, and `npm run` puts a project's own `node_modules/.bin` on PATH.
@@ -32,11 +33,13 @@ const pathFolders = () => (process.env.PATH ?? '').split(path.delimiter).map((fo
 const isTrusted = (folder: string, project: string) =>
   path.isAbsolute(folder) && (!isWithin(project, realPath(folder)) || isWithin(project, realPath(homedir())));
 
+/** Windows spells it `Path`. */
+export const pathVariable = () => Object.keys(process.env).find((key) => key.toUpperCase() === 'PATH') ?? 'PATH';
+
 /** The variable to lay over an agent's environment, since both CLIs run git unconfined. Empty if PATH is sound. */
 export function trustedPath(project: string): NodeJS.ProcessEnv {
   const trusted = pathFolders().filter((folder) => isTrusted(folder, project));
-  const name = Object.keys(process.env).find((key) => key.toUpperCase() === 'PATH') ?? 'PATH';
-  return trusted.length === pathFolders().length ? {} : { [name]: trusted.join(path.delimiter) };
+  return trusted.length === pathFolders().length ? {} : { [pathVariable()]: trusted.join(path.delimiter) };
 }
 
 export function findOnPath(name: string, project: string): string | undefined {

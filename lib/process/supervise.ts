@@ -11,6 +11,9 @@ import type { Invocation } from './programs.ts';
 
 const TICK_MS = 100;
 
+/** A CLI says as it starts if it has replaced our sandbox, and must be stopped before its first command. */
+const [EARLY_TICK_MS, EARLY_MS] = [20, 3000];
+
 /** How long a program may linger after it has given its result. */
 const LINGER_MS = 2000;
 
@@ -41,6 +44,7 @@ export type StopReason = 'timeout' | 'idle' | 'cancelled' | 'finished' | 'hopele
 
 export interface Exit {
   code: number | null;
+  signal?: string | null | undefined;
   stopped?: StopReason | undefined;
 }
 
@@ -74,8 +78,8 @@ export async function supervise(invocation: Invocation, supervision: Supervision
 
   let exit: Exit | undefined;
   let wake = () => {};
-  child.on('exit', (code) => {
-    exit = { code };
+  child.on('exit', (code, endedBy) => {
+    exit = { code, signal: endedBy };
     wake();
   });
   const reader = onLine && followLines(outputFile, onLine);
@@ -94,7 +98,7 @@ export async function supervise(invocation: Invocation, supervision: Supervision
   }
 
   let stopped: StopReason | undefined;
-  const ticker = setInterval(() => wake(), TICK_MS);
+  let ticker: NodeJS.Timeout | undefined;
   try {
     // An agent does nothing until it has its prompt, so it is on record before it can be orphaned at work.
     lock.track(pid);
@@ -103,11 +107,12 @@ export async function supervise(invocation: Invocation, supervision: Supervision
     while (!exit && !stopped) {
       await new Promise<void>((resolve) => {
         wake = resolve;
+        ticker = setTimeout(resolve, performance.now() - began < EARLY_MS ? EARLY_TICK_MS : TICK_MS);
       });
       if (!exit) stopped = reasonToStop();
     }
   } finally {
-    clearInterval(ticker);
+    clearTimeout(ticker);
     if (!exit) await endTree(pid);
     else if (!isWindows) signal(-pid, 'SIGKILL');
     reader?.finish();
@@ -116,6 +121,7 @@ export async function supervise(invocation: Invocation, supervision: Supervision
   // A host that stops us signals the whole tree, so the child may die of it first.
   return {
     code: exit?.code ?? null,
+    signal: exit?.signal,
     stopped: stopped ?? (lock.cancelled && exit?.code !== 0 ? 'cancelled' : undefined),
   };
 }

@@ -4,8 +4,10 @@ import { UserError } from '#base/errors';
 import { isWindows } from '#base/paths';
 import type { Report } from '#cli/output';
 import { findCodex } from '#process/codex-program';
-import { buildAccess, UNPROVEN } from '#safety/access';
-import { type Probe, probeSandbox } from '#safety/sandbox';
+import { buildAccess, type Sandbox } from '#safety/access';
+import { PROFILE_REPLACED, type Probe, probeSandbox, sandboxFrom } from '#safety/probe';
+import { sandboxDidNotStart } from '#safety/sandbox';
+import { UNPROVEN } from '#safety/secrets/gate';
 
 /** A refusal, such as a missing program, ends one examination but not the others. */
 export function examine(name: string, examination: () => Diagnosis[]): Diagnosis[] {
@@ -17,36 +19,45 @@ export function examine(name: string, examination: () => Diagnosis[]): Diagnosis
   }
 }
 
-function sandbox(probe: Probe): Diagnosis[] {
-  const remedy = isWindows
-    ? 'Set sandbox = "elevated" or "unelevated" under [windows] in config.toml.'
-    : 'Update Codex; on Linux, allow unprivileged user namespaces for bubblewrap.';
-  const unconfined = `${probe.reads ? 'A write went through' : 'Not shown'}. ${remedy}`;
+function describeProbe(probe: Probe): Diagnosis[] {
+  const onWindows = 'Set sandbox = "elevated" or "unelevated" under [windows] in config.toml.';
+  const noStart = isWindows ? `It did not start (${probe.detail}). ${onWindows}` : sandboxDidNotStart(probe.detail);
+  const seen = (name: string, isOk: boolean, otherwise: string) =>
+    diagnosis(`sandbox ${name}`, isOk, 'yes', otherwise, 'warn');
   return [
-    diagnosis('sandbox reads', probe.reads, 'yes', `It did not start (${probe.detail}). ${remedy}`),
-    diagnosis('sandbox blocks writes', probe.blocksWrites, 'yes', unconfined),
+    diagnosis('sandbox reads', probe.reads, 'yes', noStart),
     diagnosis(
-      'sandbox hides secrets',
-      probe.hidesSecrets,
+      'sandbox blocks writes',
+      probe.blocksWrites,
       'yes',
-      `${UNPROVEN} Each match in a project needs "allow secrets".`,
-      'warn',
+      !probe.reads ? 'Not shown.' : `A write went through. ${isWindows ? onWindows : PROFILE_REPLACED}`,
     ),
+    seen('hides secrets', probe.hidesSecrets, `${UNPROVEN} Each match in a project needs "allow secrets".`),
+    seen(
+      'hides the rest of the disk',
+      probe.hasAllowList,
+      'Not shown, so files outside the project can be read, apart from known secrets if those are hidden.',
+    ),
+    seen('has a private loopback', probe.hasLoopback, 'Not shown, so tests that listen need "allow network".'),
   ];
 }
 
 /** The agents get no prompt here, so nothing in the project needs to be looked for or confirmed. */
-const accessFor = (project: string, isProven: boolean) =>
-  buildAccess({ scan: { project, folders: new Map(), matches: [] }, isProven, allowCommand: '' });
+const accessFor = (project: string, sandbox?: Sandbox) =>
+  buildAccess({ scan: { project, folders: new Map(), matches: [] }, seat: 'doctor', sandbox });
 
 export const examineCodex = (project: string, codexBin: string | undefined) =>
   examine('codex', () => {
-    const probe = probeSandbox(findCodex(codexBin, project), { 'windows.sandbox': codexDefaults().windowsSandbox });
-    return [...codexAgent(project, codexBin).diagnose(accessFor(project, probe.hidesSecrets)), ...sandbox(probe)];
+    const codex = findCodex(codexBin, project);
+    const probe = probeSandbox(codex, { 'windows.sandbox': codexDefaults().windowsSandbox });
+    return [
+      ...codexAgent(project, codexBin).diagnose(accessFor(project, sandboxFrom(codex, probe))),
+      ...describeProbe(probe),
+    ];
   });
 
 export const examineClaude = (project: string) =>
-  examine('claude', () => claudeAgent(project).diagnose(accessFor(project, false)));
+  examine('claude', () => claudeAgent(project).diagnose(accessFor(project)));
 
 export function doctorReport(checks: Diagnosis[]): Report {
   const failed = checks.filter((check) => check.result === 'fail').map((check) => check.name);

@@ -10,7 +10,8 @@ import { claudeHome, isWithin, realPath } from '#base/paths';
 import { lines, someOf } from '#base/text';
 import { remove, writeWhole } from '#base/write';
 import type { installOptions, Values } from '#cli/options';
-import { ownCommand, type Report } from '#cli/output';
+import type { Report } from '#cli/output';
+import { ownCommand } from '#cli/shell';
 
 /** The build lists the skill's files here, each with its digest. */
 const MANIFEST = 'scripts/files.json';

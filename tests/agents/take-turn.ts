@@ -3,7 +3,8 @@ import { readFileSync } from 'node:fs';
 import * as v from 'valibot';
 import { claudeAgent, codexAgent } from '#agents/agents';
 import { buildAccess } from '#safety/access';
-import { scanSecrets } from '#safety/secret-scan';
+import { findSandbox } from '#safety/probe';
+import { scanSecrets } from '#safety/secrets/scan';
 
 const {
   vendor,
@@ -16,7 +17,7 @@ const {
 } = JSON.parse(readFileSync(0, 'utf8'));
 const agent = { Codex: codexAgent, Claude: claudeAgent }[vendor](project);
 const turn = {
-  access: buildAccess({ scan: scanSecrets(project), isProven: true, allowCommand: '' }),
+  access: buildAccess({ scan: scanSecrets(project), sandbox: findSandbox(project), seat: 'test' }),
   prompt: (isFresh) => (isFresh ? 'FRESH question' : 'LATER question'),
   schema: isStructured ? v.object({ count: v.number(), note: v.optional(v.string()) }) : undefined,
   thread,

@@ -200,7 +200,7 @@ const CASES = [
 
 test('citations resolve in the forms that models write, and look-alikes do not', async (t) => {
   const { checkCitations } = await import('../../lib/sparring/evidence/citations.ts');
-  const { scanSecrets } = await import('../../lib/safety/secret-scan.ts');
+  const { scanSecrets } = await import('../../lib/safety/secrets/scan.ts');
   const w = await project(t);
   const scan = scanSecrets(w.project);
   const fill = (text) => text.replaceAll('ROOT', w.project).replaceAll('HOME', w.home);

@@ -2,7 +2,7 @@ import path from 'node:path';
 import { toJsonSchema } from '@valibot/to-json-schema';
 import * as v from 'valibot';
 import { type Cli, type Diagnosis, diagnosis, type Turn } from '#agents/agent';
-import { UserError } from '#base/errors';
+import { attempt, UserError } from '#base/errors';
 import { toJson } from '#base/files';
 import { once } from '#base/once';
 import { isWithin, relativeTo, storePath } from '#base/paths';
@@ -18,22 +18,17 @@ import {
 } from '#process/programs';
 import type { Access } from '#safety/access';
 import { foldClaudeLine } from './events.ts';
-import { type ClaudeSettings, denyRule, readClaudeSettings } from './settings.ts';
+import { type ClaudeSettings, denyRule, isKeyDeclined, readClaudeSettings } from './settings.ts';
 
 // `--safe-mode` switches off hooks, MCP servers and CLAUDE.md; `--restricted` the user's allow rules, and any file
 // outside the project. `--bare` would do both, but never uses a subscription login.
 const CONFINED = ['--safe-mode', '--restricted', '--strict-mcp-config', '--permission-mode', 'dontAsk'];
 
 /** Only an Edit rule grants a Write. */
-const toolsFor = ({ root, writable }: Access) =>
-  writable
-    ? [
-        '--tools',
-        'Read,Grep,Glob,Write,Edit',
-        '--allowedTools',
-        `Edit(/${path.posix.join(relativeTo(root, writable.folder), '**')})`,
-      ]
-    : ['--tools', 'Read,Grep,Glob'];
+function toolsFor({ root, writable }: Access): string[] {
+  const rules = writable?.folders.map((folder) => `Edit(/${path.posix.join(relativeTo(root, folder), '**')})`);
+  return rules ? ['--tools', 'Read,Grep,Glob,Write,Edit', '--allowedTools', ...rules] : ['--tools', 'Read,Grep,Glob'];
+}
 
 /** One turn of `claude -p`, as data. It gets no shell, so its own permission rules are all the confinement it needs. */
 export function claudeInvocation(
@@ -58,16 +53,26 @@ export function claudeInvocation(
     ...(thread ? ['--resume', thread] : turn.thread ? [] : ['--no-session-persistence']),
     ...CONFINED,
     ...toolsFor(access),
+    // An administrator can make Claude Code ignore the rules in a settings file, but not these.
+    ...(deny.length > 0 ? ['--disallowedTools', ...deny] : []),
     ...['--settings', settingsFile],
     ...(schema ? ['--json-schema', JSON.stringify(toJsonSchema(schema))] : []),
     ...(model ? ['--model', model] : []),
     ...(effort ? ['--effort', effort] : []),
   ];
   // Without the last variable, an `@path` in a diff or a request would pull that file into the prompt.
-  const env = { ...process.env, ...trustedPath(access.root), ...settings.env, CLAUDE_CODE_DISABLE_ATTACHMENTS: '1' };
+  const env: NodeJS.ProcessEnv = {
+    ...process.env,
+    ...trustedPath(access.root),
+    ...settings.env,
+    CLAUDE_CODE_DISABLE_ATTACHMENTS: '1',
+  };
+  if (env.ANTHROPIC_API_KEY && isKeyDeclined(env.ANTHROPIC_API_KEY)) delete env.ANTHROPIC_API_KEY;
   const files = { [settingsFile]: toJson({ ...settings.choices, permissions: { deny } }) };
   return { file: claude.file, args: [...claude.args, ...args], cwd: access.root, env, files };
 }
+
+const LoginSchema = v.object({ apiKeySource: v.nullish(v.string()), subscriptionType: v.nullish(v.string()) });
 
 const REMEDY = 'Install Claude Code, or name it with CLAUDE_BIN. From inside Claude Code, use "run --as claude".';
 
@@ -78,6 +83,7 @@ function diagnose(claude: Program, access: Access): Diagnosis[] {
   const { env, args, files = {} } = invocation;
   const { stderr } = runBriefly({ ...invocation, args: args.map((word) => (word in files ? '{}' : word)) });
   const login = runBriefly({ ...invocation, args: [...claude.args, 'auth', 'status'] });
+  const account = attempt(() => v.parse(LoginSchema, JSON.parse(login.stdout)));
   const gateway = env.ANTHROPIC_BASE_URL?.replace(/\/\/[^/]*@/, '//') ?? 'default';
   const detail = `${versionOf(claude)} at ${claude.args.at(-1) ?? claude.file}; gateway ${gateway}, model ${env.ANTHROPIC_MODEL ?? settings.choices.model ?? 'default'}`;
   return [
@@ -91,7 +97,7 @@ function diagnose(claude: Program, access: Access): Diagnosis[] {
     diagnosis(
       'claude sign-in',
       login.status === 0,
-      'a login or key is there (not tried)',
+      `${account?.apiKeySource ? `the key in ${account.apiKeySource}` : account?.subscriptionType ? `the ${account.subscriptionType} subscription` : 'a login'} is used (not tried)`,
       'Run "claude auth login".',
       'warn',
     ),
@@ -108,6 +114,7 @@ export function claudeCli(project: string): Cli {
     fold: foldClaudeLine,
     lostThread: /No conversation found/,
     isUsageCumulative: false,
+    rateLimitWaits: [],
     diagnose: (access) => diagnose(program(), access),
   };
 }

@@ -12,6 +12,7 @@ const ResultSchema = v.object({
   result: v.nullish(v.string(), ''),
   errors: v.nullish(v.array(v.string()), []),
   api_error_status: v.nullish(v.number()),
+  total_cost_usd: v.nullish(v.number()),
   structured_output: v.optional(v.unknown()),
   usage: v.nullish(
     v.object({
@@ -32,6 +33,7 @@ const BlockSchema = v.object({
 
 const EventSchema = v.variant('type', [
   ResultSchema,
+  v.object({ type: v.literal('rate_limit_event'), rate_limit_info: v.object({ resetsAt: v.optional(v.number()) }) }),
   v.object({
     type: v.literal('system'),
     subtype: v.string(),
@@ -42,7 +44,7 @@ const EventSchema = v.variant('type', [
 ]);
 
 /** Claude Code retries these for three minutes. One 401 may only mean a token that is about to be refreshed. */
-const GIVE_UP_AFTER: Record<number, number> = { 401: 2, 403: 2, 429: 3 };
+const GIVE_UP_AFTER: Record<number, number> = { 401: 2, 403: 2 };
 
 function foldResult(transcript: Transcript, result: v.InferOutput<typeof ResultSchema>): void {
   const {
@@ -62,6 +64,7 @@ function foldResult(transcript: Transcript, result: v.InferOutput<typeof ResultS
   const status = result.api_error_status && `status ${result.api_error_status}`;
   transcript.end = isFailed ? 'failed' : 'completed';
   transcript.isHopeless = false;
+  transcript.cost = result.total_cost_usd ?? undefined;
   transcript.error = [status, result.result, ...result.errors].filter(Boolean).join(': ') || result.subtype;
   transcript.reply = result.is_error ? undefined : result.result;
   transcript.structured = JSON.stringify(result.structured_output) ?? '';
@@ -70,6 +73,8 @@ function foldResult(transcript: Transcript, result: v.InferOutput<typeof ResultS
 export function foldClaudeLine(transcript: Transcript, line: string): void {
   const event = attempt(() => v.parse(EventSchema, JSON.parse(line)));
   if (event?.type === 'result') foldResult(transcript, event);
+  else if (event?.type === 'rate_limit_event')
+    transcript.resetsAt = (event.rate_limit_info.resetsAt ?? 0) * 1000 || undefined;
   else if (event?.type === 'system') {
     if (event.subtype === 'init') transcript.thread = event.session_id;
     if (event.subtype !== 'api_retry') return;

@@ -49,6 +49,7 @@ export function codexCli(project: string, codexBin: string | undefined): Cli {
     lostThread: /no rollout found|is archived/,
     droppable,
     isUsageCumulative: true,
+    rateLimitWaits: [2, 5, 15, 40],
     diagnose(access) {
       const [codex, config] = [program(), readCodexConfig()];
       const choices = `provider ${providerName(config)}, model ${config.model ?? 'default'}, effort ${config.model_reasoning_effort ?? 'default'}`;

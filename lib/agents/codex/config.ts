@@ -3,11 +3,17 @@ import path from 'node:path';
 import { parse } from 'smol-toml';
 import * as v from 'valibot';
 import { parseDocument, readText } from '#base/files';
-import { codexHome, resolveTyped } from '#base/paths';
+import { once } from '#base/once';
+import { codexHome, isWindows, resolveTyped } from '#base/paths';
 import { words } from '#base/text';
 import { effortName, modelName } from '#cli/options';
+import { codexSystemFile } from '#safety/probe';
+import type { VariablePolicy } from '#safety/sandbox';
+import { isSecretVariable } from '#safety/secrets/env';
 
 const strings = v.record(v.string(), v.string());
+
+const names = v.optional(v.array(v.string()));
 
 const ProviderSchema = v.looseObject({
   env_key: v.optional(v.string()),
@@ -23,7 +29,16 @@ const ConfigSchema = v.looseObject({
   model_providers: v.optional(v.record(v.string(), ProviderSchema)),
   windows: v.optional(v.looseObject({ sandbox: v.optional(v.string()) })),
   analytics: v.optional(v.looseObject({ enabled: v.optional(v.boolean()) })),
-  shell_environment_policy: v.optional(v.looseObject({ exclude: v.optional(v.array(v.string())) })),
+  shell_environment_policy: v.optional(
+    v.looseObject({
+      inherit: v.optional(v.string()),
+      exclude: names,
+      include_only: names,
+      filters: v.optional(strings),
+      set: v.optional(strings),
+    }),
+  ),
+  mcp_servers: v.optional(v.record(v.string(), v.unknown())),
 });
 
 export type CodexConfig = v.InferOutput<typeof ConfigSchema>;
@@ -40,15 +55,37 @@ function parseWithProfile(text: string): unknown {
   return { ...config, ...profiles?.[String(config.profile)] };
 }
 
-let known: CodexConfig | undefined;
-
-/** Read once, so that all the turns of a command go to the same provider. */
-export function readCodexConfig(): CodexConfig {
-  const file = path.join(codexHome(), 'config.toml');
+function readConfig(file: string): CodexConfig {
   if (!existsSync(file)) return {};
   const remedy = 'Correct it: it says which provider may receive your code.';
-  known ??= parseDocument({ file, text: readText(file), remedy, parse: parseWithProfile }, ConfigSchema);
-  return known;
+  return parseDocument({ file, text: readText(file), remedy, parse: parseWithProfile }, ConfigSchema);
+}
+
+/** Read once, so that all the turns of a command go to the same provider. */
+export const readCodexConfig = once(() => readConfig(path.join(codexHome(), 'config.toml')));
+
+/** These are loaded even under `--ignore-user-config`. */
+export const systemConfigs = once(() =>
+  ['config.toml', 'managed_config.toml'].map((name) => readConfig(codexSystemFile(name))),
+);
+
+/** With no sandbox named, Codex on Windows forbids every command. This one needs no administrator. */
+export const windowsSandbox = () =>
+  [readCodexConfig(), ...systemConfigs()].map((config) => config.windows?.sandbox).find(Boolean) ??
+  (isWindows ? 'unelevated' : undefined);
+
+/** Codex refuses `filters` beside our own `exclude`, so they are turned into the two lists. */
+export function variablePolicy(): VariablePolicy {
+  const layers = [...systemConfigs(), readCodexConfig()].map((config) => config.shell_environment_policy ?? {});
+  const filtered = (action: string) =>
+    layers.flatMap(({ filters = {} }) => Object.keys(filters).filter((name) => filters[name] === action));
+  const set = layers.flatMap((layer) => Object.entries(layer.set ?? {}));
+  return {
+    inherit: layers.findLast((layer) => layer.inherit)?.inherit,
+    exclude: [...layers.flatMap((layer) => layer.exclude ?? []), ...filtered('exclude')],
+    includeOnly: [...layers.flatMap((layer) => layer.include_only ?? []), ...filtered('include')],
+    set: Object.fromEntries(set.filter(([name, value]) => !isSecretVariable(name, value))),
+  };
 }
 
 export const providerName = (config: CodexConfig) => config.model_provider ?? 'openai';
@@ -65,7 +102,6 @@ export function carriedOver(config: CodexConfig) {
   };
   const settings: Record<string, unknown> = {
     ...Object.fromEntries(CARRIED_OVER.map((key) => [key, config[key]])),
-    'windows.sandbox': config.windows?.sandbox,
     'analytics.enabled': config.analytics?.enabled,
   };
   if (typeof config.model_catalog_json === 'string') {

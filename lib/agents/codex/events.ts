@@ -6,6 +6,7 @@ import { sandboxErrorIn } from '#safety/sandbox';
 
 const ItemSchema = v.variant('type', [
   v.object({ type: v.literal('agent_message'), text: v.string(), phase: v.nullish(v.string()) }),
+  v.object({ type: v.literal('error'), message: v.string() }),
   v.object({ type: v.literal('reasoning'), text: v.string() }),
   v.object({
     type: v.literal('command_execution'),
@@ -25,11 +26,15 @@ const EventSchema = v.variant('type', [
   v.object({ type: v.literal('error'), message: v.string() }),
 ]);
 
+const MAX_COMMANDS = 500;
+
 const withoutShell = (command: string) => command.replace(/^\S*sh -l?c (['"]?)(.*)\1$/s, '$2');
 
 function foldItem(transcript: Transcript, item: v.InferOutput<typeof ItemSchema>, isComplete: boolean): void {
   if (item.type === 'agent_message') {
     if (isComplete) transcript.reply = item.phase === 'commentary' ? undefined : item.text;
+  } else if (item.type === 'error') {
+    if (/`permission_profile` is disallowed/.test(item.message)) transcript.isUnconfined = true;
   } else if (item.type === 'reasoning') {
     transcript.activity = 'thinking';
   } else if (item.type === 'file_change') {
@@ -40,8 +45,11 @@ function foldItem(transcript: Transcript, item: v.InferOutput<typeof ItemSchema>
     transcript.activity = withoutShell(item.command.slice(0, 2000));
   } else {
     transcript.activity = withoutShell(item.command.slice(0, 2000));
-    if (item.exit_code === 0) transcript.reads++;
-    else transcript.sandboxError ??= sandboxErrorIn(item.aggregated_output);
+    if (transcript.commands.length < MAX_COMMANDS)
+      transcript.commands.push({ command: transcript.activity, exitCode: item.exit_code ?? null });
+    if (item.exit_code === 0) return void transcript.reads++;
+    transcript.sandboxError ??= sandboxErrorIn(item.aggregated_output);
+    transcript.failedOutput = `${transcript.failedOutput}\n${item.aggregated_output.slice(-8000)}`.slice(-64_000);
   }
 }
 

@@ -5,9 +5,19 @@ import { UserError } from '#base/errors';
 import { readIfThere } from '#base/files';
 import { codexHome, storePath } from '#base/paths';
 import { type Invocation, type Program, trustedPath } from '#process/programs';
-import { asOverrides, profileOverrides } from '#safety/profile';
-import { assignmentsIn, isSecretVariable, withoutSecrets } from '#safety/secret-env';
-import { type CodexConfig, carriedOver, providerName, providerOf } from './config.ts';
+import { canHide } from '#safety/access';
+import { asOverrides, profileSettings } from '#safety/profile';
+import { PROFILE, variableSettings } from '#safety/sandbox';
+import { assignmentsIn, isSecretVariable, withoutSecrets } from '#safety/secrets/env';
+import {
+  type CodexConfig,
+  carriedOver,
+  providerName,
+  providerOf,
+  systemConfigs,
+  variablePolicy,
+  windowsSandbox,
+} from './config.ts';
 
 const SAFETY = {
   approval_policy: 'never',
@@ -22,6 +32,7 @@ const ISOLATION = {
   'features.apps': false,
   'features.plugins': false,
   'features.hooks': false,
+  notify: [],
 };
 
 /** These only make the request smaller. */
@@ -45,15 +56,13 @@ const isAtOrUnder = (key: string, parent: string) =>
 /** Whether a turn may go on without a key that Codex has rejected. Codex ignores stray provider keys in its own file. */
 export const isDroppable = (rejected: string) =>
   /^model_providers\..+\./.test(rejected) ||
-  (Object.keys({ ...TRIMMING, ...PROMPTNESS }).some((key) => isAtOrUnder(key, rejected)) &&
+  (Object.keys({ ...TRIMMING, ...PROMPTNESS, include_environment_context: false }).some((key) =>
+    isAtOrUnder(key, rejected),
+  ) &&
     !Object.keys({ ...SAFETY, ...ISOLATION }).some((key) => isAtOrUnder(key, rejected)));
 
 /** Codex gets its provider's key; its commands get no secret at all. */
-function environmentFor(
-  config: CodexConfig,
-  { access, userTools, env: extra }: Turn<unknown>,
-  carried: Record<string, string>,
-) {
+function environmentFor(config: CodexConfig, { access, userTools }: Turn<unknown>, carried: Record<string, string>) {
   const provider = providerOf(config);
   const providerVariables = [provider?.env_key ?? [], Object.values(provider?.env_http_headers ?? {})].flat();
   // The user's tools, a token helper and the AWS credential chain may each read any variable.
@@ -62,29 +71,15 @@ function environmentFor(
     providerVariables.includes(name) ||
     /^(CODEX_|OPENAI_)|_PROXY$/i.test(name) ||
     (needsAll && !/^(ANTHROPIC_|CLAUDE_CODE_)/.test(name));
-  const safePath = trustedPath(access.root);
-  const env = { ...withoutSecrets(isNeeded), ...safePath, ...extra, ...carried };
+  const env = { ...withoutSecrets(isNeeded), ...trustedPath(access.root), ...carried };
   // Codex loads this file into its own environment.
   const ownFile = readIfThere(path.join(codexHome(), '.env'));
   const secret = [...Object.entries(env), ...assignmentsIn(ownFile)].filter(([name, value]) =>
     isSecretVariable(name, value),
   );
-  const exclude = [
-    ...(config.shell_environment_policy?.exclude ?? []),
-    ...providerVariables,
-    ...secret.map(([name]) => name),
-  ];
-  const policy = {
-    'shell_environment_policy.ignore_default_excludes': false,
-    'shell_environment_policy.exclude': [...new Set(exclude)],
-    // A top-level bash whose stdin is a socket takes itself for an ssh session, and runs ~/.bashrc.
-    'shell_environment_policy.set.SHLVL': '1',
-    // Inside the sandbox, the project's own programs, such as an active virtualenv's, are wanted.
-    ...Object.fromEntries(
-      Object.keys(safePath).map((name) => [`shell_environment_policy.set.${name}`, process.env[name]]),
-    ),
-  };
-  return { env, policy };
+  const policy = variablePolicy();
+  const exclude = [...policy.exclude, ...providerVariables, ...secret.map(([name]) => name)];
+  return { env, policy: variableSettings({ ...policy, exclude }, access.env) };
 }
 
 /** OpenAI's structured output wants every key required and no other allowed. An optional one may be null. */
@@ -112,15 +107,17 @@ export function codexInvocation(
   dropped: string[] = [],
 ): Invocation {
   const { access, userTools, schema } = turn;
-  const { root, writable, isProven } = access;
-  if (writable && writable.folder !== root)
+  const { root, writable, sandbox } = access;
+  const isProven = sandbox !== undefined && canHide(sandbox);
+  if (!sandbox) throw new UserError('Codex runs commands, and cannot take a turn without a sandbox.');
+  if (writable && !writable.folders.includes(root))
     throw new UserError('Codex can be given a whole project to write, but not a part of one.');
   const schemaText = schema && JSON.stringify(toJsonSchema(schema), strictly);
   const schemaFile = storePath('schemas', `${process.pid}.json`);
   const carried = userTools ? { settings: {}, env: {} } : carriedOver(config);
   const { env, policy } = environmentFor(config, turn, carried.env);
   const model = turn.model || config.model;
-  const profile = writable ? 'builder' : 'sparring';
+  const servers = systemConfigs().flatMap((layer) => Object.keys(layer.mcp_servers ?? {}));
   const settings = {
     ...SAFETY,
     ...policy,
@@ -128,8 +125,16 @@ export function codexInvocation(
     ...(!userTools && { ...ISOLATION, ...TRIMMING }),
     ...carried.settings,
     model_reasoning_effort: turn.effort || config.model_reasoning_effort,
-    default_permissions: isProven ? profile : undefined,
-    'sandbox_workspace_write.network_access': isProven || !writable ? undefined : access.network,
+    'windows.sandbox': windowsSandbox(),
+    mcp_servers:
+      userTools || servers.length === 0
+        ? undefined
+        : Object.fromEntries(servers.map((name) => [name, { enabled: false }])),
+    // That block would list every path of the profile again on each turn. Our own rules say the same once.
+    include_environment_context: isProven ? false : undefined,
+    ...(isProven
+      ? { default_permissions: PROFILE, ...profileSettings(PROFILE, access) }
+      : { 'sandbox_workspace_write.network_access': writable && access.network === true }),
   };
   // `--cd` and `--sandbox` are refused after `resume`, and Codex 0.154 loses a `-c` that comes before it.
   const args = [
@@ -139,7 +144,6 @@ export function codexInvocation(
     ...['--json', '--skip-git-repo-check', '--ignore-rules'],
     ...(userTools ? [] : ['--ignore-user-config']),
     ...asOverrides(settings, (key) => dropped.some((rejected) => isAtOrUnder(key, rejected))),
-    ...(isProven ? profileOverrides(profile, access) : []),
     ...(schemaText ? ['--output-schema', schemaFile] : []),
     ...(model ? ['-m', model] : []),
     '-',

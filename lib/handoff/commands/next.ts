@@ -1,5 +1,6 @@
 import { UserError } from '#base/errors';
 import { lines } from '#base/text';
+import { hostTool } from '#cli/host';
 import type { Report } from '#cli/output';
 import { actionOf, nextLine } from '#handoff/moves/advice';
 import { briefText } from '#handoff/moves/brief';
@@ -10,12 +11,6 @@ import { commandLine, findLocation, type LocationOptions, lockFile, requireOwnFo
 import { isWorking } from '#process/lock-holder';
 
 type Tool = 'claude' | 'codex';
-
-/** Codex passes on the variables of a Claude Code that started it, so its own marks are looked for first. */
-function callingTool(): Tool | undefined {
-  if (process.env.CODEX_THREAD_ID || process.env.CODEX_CI || process.env.CODEX_SANDBOX_NETWORK_DISABLED) return 'codex';
-  return process.env.CLAUDECODE ? 'claude' : undefined;
-}
 
 async function guidance(state: FeatureState, caller: Tool | undefined): Promise<string> {
   const { phase, location, problems } = state;
@@ -40,7 +35,7 @@ async function guidance(state: FeatureState, caller: Tool | undefined): Promise<
 export async function next(options: LocationOptions & { as: Tool | undefined }): Promise<Report> {
   const state = await lookAt(findLocation(options));
   requireOwnFolder(state.location);
-  const caller = options.as ?? callingTool();
+  const caller = options.as ?? hostTool();
   const text = await guidance(state, caller);
   return {
     text,

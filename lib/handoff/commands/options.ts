@@ -1,4 +1,4 @@
-import { codexBin, filePath, flag, inputFile, oneOf, optional, required, revoke, several, text } from '#cli/options';
+import { allowOptions, filePath, flag, inputFile, oneOf, optional, required, several, text } from '#cli/options';
 import { checkTimeout, leaveOut } from '#handoff/run/options';
 
 const file = (what: string) => required('--file <file>', `${what}; - for stdin`, inputFile);
@@ -26,11 +26,8 @@ export const jump = {
   include: optional('--include <file>', 'Take in a file that would be left out; may be repeated', several(filePath)),
 };
 export const allow = {
-  what: optional('[what]', 'check, network, secrets or unsaved', oneOf(['check', 'network', 'secrets', 'unsaved'])),
-  command: optional('[...command]', "The check's command line", several(text)),
-  unconfined: flag('--unconfined', 'Let "run" run the check outside the sandbox'),
-  revoke,
-  codexBin,
+  ...allowOptions(['check', 'setup', 'hooks', 'network', 'read', 'write', 'secrets', 'unsaved']),
+  unconfined: flag('--unconfined', 'With check: run it outside the sandbox'),
 };
 export const plan = { file: file('JSON with feature, spec_file and tasks') };
 export const task = { id: required('<id>', "The task's id", text) };

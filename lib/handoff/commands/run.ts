@@ -41,8 +41,6 @@ async function runToStop(run: Run): Promise<Stop> {
   } catch (error) {
     if (!(error instanceof UserError) || (error.exitCode === 1 && !run.hasSpent)) throw error;
     return { reason: 'failed', message: error.message };
-  } finally {
-    remove(run.temp);
   }
 }
 

@@ -2,9 +2,8 @@ import { existsSync, mkdirSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { type Diagnosis, diagnosis } from '#agents/agent';
-import { UserError } from '#base/errors';
 import { readText } from '#base/files';
-import { repositoryRoot } from '#base/paths';
+import { isWindows, repositoryRoot } from '#base/paths';
 import { lines, paragraphs } from '#base/text';
 import { makeIgnoredFolder, writeWhole } from '#base/write';
 import type { installOptions, Values } from '#cli/options';
@@ -15,8 +14,9 @@ import { checkCommand } from '#handoff/moves/check';
 import { unsavedPaths } from '#handoff/store/checkpoints';
 import { lookAt } from '#handoff/store/folder';
 import { commandLine, findLocation, type LocationOptions, requireOwnFolder } from '#handoff/store/location';
+import { requireNoLinks } from '#safety/access';
 import { consentsOf } from '#safety/consents';
-import { changeConsents, listConsents, secretsToConfirm } from '#setup/allow';
+import { allowIn } from '#setup/allow';
 import { doctorReport, examine, examineClaude, examineCodex } from '#setup/doctor';
 import { installSkill } from '#setup/install';
 import type * as declared from './options.ts';
@@ -49,22 +49,12 @@ export async function init(options: LocationOptions & { claudeMd: boolean }): Pr
 }
 
 export async function allow(options: LocationOptions & Values<typeof declared.allow>) {
-  const { what, unconfined, revoke } = options;
-  const { project } = findLocation(options);
-  const command = options.command?.join(' ');
-  if (what !== 'check' && (command || unconfined))
-    throw new UserError('Only "allow check" takes a command or --unconfined.');
-  if (!what) return listConsents(project, revoke);
-  if (revoke) return changeConsents(project, { [what]: undefined });
-  if (what === 'network') return changeConsents(project, { network: true });
-  if (what === 'secrets') return changeConsents(project, { secrets: secretsToConfirm(project, options.codexBin) });
-  if (what === 'unsaved')
-    return changeConsents(project, { unsaved: unsavedPaths(await lookAt(findLocation(options))) });
-  if (!command) throw new UserError('Name the command, in quotes: allow check "npm test".');
-  return changeConsents(project, { check: { command, unconfined } });
+  const location = findLocation(options);
+  return allowIn(location.project, options, options.what === 'unsaved' ? unsavedPaths(await lookAt(location)) : []);
 }
 
 function examineProject(project: string): Diagnosis[] {
+  if (!isWindows) requireNoLinks(project);
   const root = repositoryRoot(project);
   const found = `${git(project, ['--version']).trim()}; repository ${root}`;
   const hasIdentity = askGit(project, ['var', 'GIT_COMMITTER_IDENT']) !== undefined;

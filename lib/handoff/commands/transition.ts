@@ -1,6 +1,6 @@
 import { existsSync, rmdirSync } from 'node:fs';
 import { attempt, UserError } from '#base/errors';
-import { readIfThere } from '#base/files';
+import { readIfThere, readStdin, STDIN } from '#base/files';
 import { lines } from '#base/text';
 import { remove } from '#base/write';
 import { type Report, tell } from '#cli/output';
@@ -22,7 +22,9 @@ import {
   scratchFile,
 } from '#handoff/store/location';
 import { openSession, type Session } from '#handoff/store/session';
+import { scanOf } from '#handoff/store/tree';
 import { type Lock, withLock } from '#process/lock';
+import { requireNoSecret } from '#safety/secrets/scan';
 
 /** An agent may send two short commands at once. */
 const PATIENCE_MS = 1000;
@@ -58,12 +60,14 @@ export async function withSession<T>(
 }
 
 /** Makes a command of a transition. `closing` gives its last line, from the state that follows. */
-export function transition<Options extends LocationOptions>(
+export function transition<Options extends LocationOptions & { file?: string | undefined }>(
   act: (session: Session, options: Options, hadCommitted: boolean) => Outcome | Promise<Outcome>,
   closing = nextLine,
 ) {
-  return (options: Options): Promise<Report> =>
-    withSession(findLocation(options), async (session, hadCommitted) => {
+  return (options: Options): Promise<Report> => {
+    if (options.file === STDIN) readStdin();
+    return withSession(findLocation(options), async (session, hadCommitted) => {
+      if (options.file) requireNoSecret(options.file, scanOf(session.state));
       const outcome = await act(session, options, hadCommitted);
       const { move, summary, data } = outcome;
       if (move) session.apply(move);
@@ -77,4 +81,5 @@ export function transition<Options extends LocationOptions>(
         data: { phase, actor: PHASES[phase].actor, summary, warnings, ...data },
       };
     });
+  };
 }

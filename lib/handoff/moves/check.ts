@@ -1,3 +1,4 @@
+import path from 'node:path';
 import { digest } from '#base/digest';
 import { UserError } from '#base/errors';
 import { pathsOf, repositoryRoot } from '#base/paths';
@@ -12,8 +13,10 @@ import { checkpointed } from '#handoff/store/checkpoints';
 import { scratchFile } from '#handoff/store/location';
 import type { Session } from '#handoff/store/session';
 import { workOf } from '#handoff/store/work';
-import { type Confinement, inShell, runConfined } from '#safety/confined';
+import type { Sandbox } from '#safety/access';
+import { inShell } from '#safety/confined';
 import { consentsOf } from '#safety/consents';
+import { runProjectCode, sandboxFor, writeAccess } from './confinement.ts';
 
 export type CheckResult = NonNullable<Feature['check']>;
 
@@ -38,17 +41,29 @@ export function currentResult(state: FeatureState): CheckResult | undefined {
 }
 
 /** A check that does not finish has no result. */
-export async function executeCheck(
-  { state, lock }: Session,
-  folder: string,
-  timeout: number,
-  confinement?: Confinement,
-) {
+export async function executeCheck(session: Session, root: string, timeout: number, driven?: Sandbox) {
+  const { state, lock } = session;
+  const { project } = state.location;
+  const sandbox = sandboxFor('check', state, driven);
+  // A check that was allowed at the top of the repository runs there. `root` may be a copy of the project.
+  const folder = path.join(root, path.relative(project, consentsOf(project).checkFolder ?? project));
+  const access =
+    sandbox &&
+    writeAccess(state, sandbox, {
+      seat: 'check',
+      root,
+      readable: [path.join(root, path.relative(project, repositoryRoot(project) ?? project))],
+    });
   const outputFile = scratchFile(state.location, 'check.txt');
   makeIgnoredFolder(state.location.folder);
   const onProgress = (_: string, seconds: number) => showProgress(`  Check · ${duration(seconds)}`);
   const job = { lock, limits: { timeout, idleTimeout: 0 }, outputFile, onProgress };
-  const { stopped, ...execution } = await runConfined(inShell(checkCommand(state) ?? '', folder), confinement, job);
+  const { stopped, ...execution } = await runProjectCode(
+    session,
+    inShell(checkCommand(state) ?? '', folder),
+    access,
+    job,
+  );
   if (stopped === 'cancelled') throw new UserError('The check was cancelled.', 2);
   if (!stopped) return execution;
   throw new UserError(

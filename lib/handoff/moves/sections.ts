@@ -1,6 +1,6 @@
 import { attempt, messageOf } from '#base/errors';
 import { clip, counted, frame, lines, oneLine, paragraphs, someOf } from '#base/text';
-import { quoted } from '#cli/output';
+import { quoted } from '#cli/shell';
 import { describeChange, patchOf } from '#git/changes';
 import { NOTES, OBJECTION } from '#handoff/protocol/files';
 import { describeFinding, textBeside, unanswered } from '#handoff/protocol/review/findings';
@@ -14,7 +14,7 @@ import { commandLine, inFolder } from '#handoff/store/location';
 import { readDocument, specPath } from '#handoff/store/spec';
 import { scanOf } from '#handoff/store/tree';
 import { describeLeftOut, workOf } from '#handoff/store/work';
-import { secrecyTest } from '#safety/secret-scan';
+import { secrecyTest } from '#safety/secrets/scan';
 import { checkCommand, currentResult } from './check.ts';
 
 // What an agent needs to know for its turn. `next` prints these, and `run` puts the same into its prompts.

@@ -10,7 +10,7 @@ import { type FeatureState, isIdle, withFeature } from '#handoff/protocol/state'
 import { keyOf, pendingTasks, type Task } from '#handoff/protocol/tasks';
 import { isInProject, originNow } from '#handoff/store/tree';
 import { workOf } from '#handoff/store/work';
-import { secrecyTest } from '#safety/secret-scan';
+import { secrecyTest } from '#safety/secrets/scan';
 import { buildSignal } from './build.ts';
 import { beginning } from './plan.ts';
 

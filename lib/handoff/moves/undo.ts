@@ -1,9 +1,9 @@
 import { existsSync, mkdirSync } from 'node:fs';
 import path from 'node:path';
 import { UserError } from '#base/errors';
-import { pathsOf, relativeTo, withSlashes } from '#base/paths';
+import { pathsOf, relativeTo } from '#base/paths';
 import { counted, lines, someOf, words } from '#base/text';
-import { quoted } from '#cli/output';
+import { shellLine } from '#cli/shell';
 import { askGit } from '#git/git';
 import { ABSENT, type Vault, withoutEdit, writeVersion } from '#git/versions';
 import type { Outcome } from '#handoff/protocol/move';
@@ -85,7 +85,7 @@ export function undoFeature(session: Session): Outcome {
   if (state.entries.size > 0) session.apply({ afresh: true });
   dropLedger(location);
   const paths = [...undone].map((each) => each.path).sort();
-  const again = patch && ['git', '-C', scope.root, 'apply', patch].map(withSlashes).map(quoted).join(' ');
+  const again = patch && shellLine(['git', '-C', scope.root, 'apply', patch]);
   return {
     summary: lines(
       `The feature is dropped. ${paths.length > 0 ? `Taken back in ${counted(paths.length, 'file')}: ${someOf(paths, 30)}.` : 'The build had changed nothing.'}`,

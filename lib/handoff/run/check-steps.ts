@@ -3,22 +3,13 @@ import { paragraphs } from '#base/text';
 import { type CheckRunner, checkCommand, currentResult, executeCheck, runCheck } from '#handoff/moves/check';
 import type { Feature } from '#handoff/protocol/feature';
 import { describeCheck, type Stop } from '#handoff/protocol/stop';
-import { guarded } from '#handoff/store/guard';
-import { consentsOf } from '#safety/consents';
 import type { Run } from './context.ts';
-import { cacheVariables, writeAccess } from './context.ts';
 import { addToRecord, announce, spending } from './record.ts';
 
-/** The user's check, confined like the builder but with the network. */
 export const confinedCheck =
-  (run: Run): CheckRunner =>
-  (folder) => {
-    const { session, sandbox, options } = run;
-    const isConfined = !consentsOf(session.state.location.project).check?.unconfined;
-    const access = isConfined ? writeAccess(run, session.state, folder, { network: true }) : undefined;
-    const confinement = access && { codex: sandbox.codex, access, env: cacheVariables(run) };
-    return guarded(session.state, access, () => executeCheck(session, folder, options.checkTimeout, confinement));
-  };
+  ({ session, options, sandbox }: Run): CheckRunner =>
+  (folder) =>
+    executeCheck(session, folder, options.checkTimeout, sandbox);
 
 async function takeCheck(run: Run): Promise<Partial<Feature>> {
   const command = checkCommand(run.session.state);
@@ -37,7 +28,7 @@ export async function checkBeforeBuild(run: Run): Promise<Stop | undefined> {
   run.session.update({ ...patch, checked_before_build: true });
   if (patch.check?.passed !== false) return undefined;
   const advice =
-    'Nothing is spent yet. If making it pass is the job, just go on. If it needs more than the sandbox gives, the user can allow it --unconfined.';
+    'Nothing is spent yet. If making it pass is the job, just go on. If it needs more than the sandbox gives, the user can allow a path or a host, or allow it --unconfined.';
   return {
     reason: 'check-fails',
     message: paragraphs(`Stopped: the check fails before the build. ${advice}`, describeCheck(patch.check)),

@@ -4,6 +4,8 @@ import type { Report } from '#cli/output';
 import { requireValid } from '#handoff/moves/advice';
 import { checkCommand, currentResult } from '#handoff/moves/check';
 import { isVerified } from '#handoff/moves/commit/completeness';
+import { activeHooks } from '#handoff/moves/commit/hooks';
+import { sandboxFor } from '#handoff/moves/confinement';
 import { type Facts, nextStep, type Step, stepsAhead } from '#handoff/protocol/next-step';
 import type { FeatureState } from '#handoff/protocol/state';
 import type { Stop } from '#handoff/protocol/stop';
@@ -11,7 +13,7 @@ import { checkpoint } from '#handoff/store/checkpoints';
 import { workOf } from '#handoff/store/work';
 import { builderSeat } from './builder-seat.ts';
 import type { Run, Setting } from './context.ts';
-import { writeAccess } from './context.ts';
+import { builderAccess, readAccess } from './context.ts';
 import { plannerSeat, reviewerSeat, type Seat } from './seats.ts';
 import { takeStep } from './steps.ts';
 
@@ -67,10 +69,15 @@ function seatFor(setting: Setting, state: FeatureState, step: Step): Seat<unknow
 /** Finds what the run will need, so that whatever is missing or unconfirmed is reported before anything is spent. */
 export function preflight(setting: Setting, state: FeatureState): void {
   const kinds = stepsAhead(state, setting.options).map(({ step }) => step.kind);
-  if (kinds[0] === 'stop' || kinds[0] === 'commit') return;
-  const turn = { access: writeAccess(setting, state), prompt: () => '' };
+  if (kinds[0] === 'stop') return;
+  sandboxFor('check', state, setting.sandbox);
+  if (kinds.includes('commit') && activeHooks(state.location.project).length > 0)
+    sandboxFor('hooks', state, setting.sandbox);
+  if (kinds[0] === 'commit') return;
+  const turn = { access: builderAccess(setting, state), prompt: () => '' };
   setting.codex.invocation(turn);
-  if (kinds.includes('plan') || kinds.includes('review')) setting.claude.invocation(turn);
+  if (kinds.includes('plan') || kinds.includes('review'))
+    setting.claude.invocation({ ...turn, access: readAccess(setting, state) });
 }
 
 /** The next agent turn, as `--dry-run` shows it. */

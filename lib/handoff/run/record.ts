@@ -12,7 +12,7 @@ import { signalAt } from '#handoff/protocol/state';
 import { isFailure, type Stop } from '#handoff/protocol/stop';
 import { commandLine, inFolder } from '#handoff/store/location';
 import type { Run } from './context.ts';
-import { type RunOptions, runOptions } from './options.ts';
+import { runOptions } from './options.ts';
 
 /** An agent that reads our stderr pays for each line. */
 const MAX_ANNOUNCEMENTS = 40;
@@ -57,30 +57,35 @@ export const describeSpending = ({ spent }: Feature) =>
 
 const MAX_WARNINGS = 20;
 
-/** The options that shape a run, for the command that goes on with it. A cap that the stop raises is left to the stop. */
-function carriedOptions(options: RunOptions, { reason, goOn = ['run'] }: Stop): string[] {
-  const names = ['as', 'checkTimeout', 'codexModel', 'codexEffort', 'claudeModel', 'claudeEffort', 'codexBin'] as const;
-  const carried = [
-    ...names,
-    'maxReviews',
-    'maxChecks',
-    'maxSpecIssues',
-    ...(reason === 'until' ? [] : ['until']),
-  ].flatMap((key) => {
-    const [{ syntax, schema }, value] = [runOptions[key as 'as'], options[key as 'as']];
+/** The options that the run was given, for the command that goes on with it, apart from those that it has used up. */
+function carriedOptions({ options, answer }: Run, { reason, goOn = ['run'] }: Stop): string[] {
+  const lasting: Record<string, unknown> = {
+    ...options,
+    detach: Boolean(process.env.CLAUDE_CODEX_DETACHED),
+    answer,
+    leaveOut: false,
+    handoffDir: undefined,
+    ...(reason === 'until' && { until: undefined }),
+  };
+  return Object.entries(goOn[0] === 'run' ? runOptions : {}).flatMap(([key, { syntax, schema }]) => {
     const [name = ''] = syntax.split(' ');
-    return value === v.parse(schema, undefined) || goOn.includes(name) ? [] : [name, String(value)];
+    const value = lasting[key];
+    if (!name.startsWith('--') || value === v.parse(schema, undefined) || goOn.includes(name)) return [];
+    return value === true ? [name] : String(value).startsWith('-') ? [`${name}=${value}`] : [name, String(value)];
   });
-  return goOn[0] === 'run' ? [...carried, '--detach'] : [];
 }
 
-export function runReport({ session: { state }, options, warnings: all }: Run, stop: Stop): Report {
+export function runReport(run: Run, stop: Stop): Report {
+  const {
+    session: { state },
+    warnings: all,
+  } = run;
   const { phase, location, feature } = state;
   const goOn = stop.goOn ?? ['run'];
   const command =
     stop.reason === 'done' || stop.reason === 'your-turn'
       ? null
-      : commandLine(location, ...goOn, ...carriedOptions(options, stop));
+      : commandLine(location, ...goOn, ...carriedOptions(run, stop));
   const { commit_hash = null, commit_message = '' } =
     phase === 'done' ? (signalAt(state, 'committed')?.fields ?? {}) : {};
   const warnings = [...all];

@@ -77,7 +77,10 @@ export function plannerSeat(setting: Setting, state: FeatureState): Seat<v.Infer
   );
   const { project } = state.location;
   const otherSpecs = (state.feature.other_specs ?? specFiles(project)).filter((file) => file !== specPath(state));
-  const writable = { folder: path.join(project, 'specs'), except: otherSpecs.map((file) => path.join(project, file)) };
+  const writable = {
+    folders: [path.join(project, 'specs')],
+    except: otherSpecs.map((file) => path.join(project, file)),
+  };
   const turn = { ...claudeTurn(setting, readAccess(setting, state, { writable }), question), schema: PlanOutput };
   return {
     activity: 'Plan',

@@ -104,7 +104,7 @@ async function commit(run: Run): Promise<undefined> {
   announce(run, 'Commit');
   addToRecord(run, 'Commit');
   try {
-    settle(run, await commitReviewed(session));
+    settle(run, await commitReviewed(session, undefined, run.sandbox));
   } catch (error) {
     if (!(error instanceof HookFailure)) throw error;
     announce(run, `  The ${error.hook} hook failed.`);

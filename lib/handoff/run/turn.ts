@@ -41,7 +41,7 @@ async function replyFor<T>(run: Run, { activity, question, agent, turn }: Seat<T
       errorFile: scratchFile(location, STDERR),
       onProgress,
     });
-  if (turn.access.writable?.folder !== location.project) return session.during(ask);
+  if (!turn.access.writable?.folders.includes(location.project)) return session.during(ask);
   return checkpointed(session, 'builder', () => guarded(session.state, turn.access, ask));
 }
 
@@ -59,6 +59,7 @@ export async function takeTurn<T>(
   announce(run, `${seat.activity}: ${seat.title}`);
   addToRecord(run, `${seat.activity} · ${seat.title}`);
   const reply = await replyFor(run, seat);
+  session.warnings.push(...(reply.blocks ?? []));
   const closed = {
     turn: undefined,
     ...spending(session.state.feature, seat.activity, began, reply.usage),

@@ -3,7 +3,7 @@ import type { Edit } from '#git/snapshot';
 import { isAbsentEntry } from '#git/status';
 import { ABSENT } from '#git/versions';
 import type { Feature } from '#handoff/protocol/feature';
-import { isSourceName } from '#safety/secret-names';
+import { isSourceName } from '#safety/secrets/names';
 import { type Author, type Ledger, originalsOf } from './ledger.ts';
 
 // Who wrote a file decides whether it is part of the feature. The answer is kept in the feature's own record, because

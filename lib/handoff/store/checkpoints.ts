@@ -1,7 +1,7 @@
 import { attempt, succeeds, UserError } from '#base/errors';
 import { statOf } from '#base/files';
 import { readEnd } from '#base/line-reader';
-import { pathsOf, repositoryRoot } from '#base/paths';
+import { isUnderAny, pathsOf, relativeTo, repositoryRoot } from '#base/paths';
 import { writeWhole } from '#base/write';
 import { type Edit, editsBetween, passedOver, type Snapshot, takeSnapshot } from '#git/snapshot';
 import { isAbsentEntry } from '#git/status';
@@ -24,6 +24,7 @@ import {
   writeLedger,
 } from './ledger.ts';
 import { scratchFile } from './location.ts';
+import { protectedPaths } from './protected-paths.ts';
 import { rescue, type Stretch } from './rescue.ts';
 import type { Session } from './session.ts';
 import { namedFiles, specPath } from './spec.ts';
@@ -50,15 +51,20 @@ function advance({ state, warnings }: Session, ledger: Ledger, stretch: Stretch)
   const { by, isUsers } = stretch;
   const scope = scopeOf(state.location);
   let snapshot = takeSnapshot(scope, ledger.snapshot);
-  const rescued =
-    by === 'user' ? undefined : rescue(scope, ledger, snapshot, { ...stretch, expected: [specPath(state)] });
+  // A builder cannot write these, or is caught by the guard, so what changes there is the user's doing.
+  const guarded = new Set(
+    by === 'user' || by === 'hand' ? [] : protectedPaths(state).map((file) => relativeTo(scope.project, file)),
+  );
+  const isExpected = (file: string) => file === specPath(state) || isUnderAny(guarded, file);
+  const rescued = by === 'user' ? undefined : rescue(scope, ledger, snapshot, { ...stretch, isExpected });
   if (rescued?.hasRestored) snapshot = takeSnapshot(scope, ledger.snapshot);
   warnings.push(...(rescued?.warnings ?? []));
   // What the build has made too large to save is not the user's, and must stay writable.
   if (rescued) snapshot.unsaved = snapshot.unsaved.filter((name) => ledger.snapshot.unsaved.includes(name));
 
   const edits = editsBetween(ledger.snapshot, snapshot);
-  const isTheirs = (edit: Edit) => by === 'user' || Boolean(isUsers?.(edit, snapshot));
+  const isTheirs = (edit: Edit) =>
+    by === 'user' || isUnderAny(guarded, edit.path) || Boolean(isUsers?.(edit, snapshot));
   const steps = [
     { by, edits: edits.filter((edit) => !isTheirs(edit)) },
     { by: 'user' as const, edits: edits.filter(isTheirs) },

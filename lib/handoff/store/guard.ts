@@ -1,60 +1,42 @@
-import { existsSync, lstatSync, mkdirSync, readFileSync, readlinkSync, rmdirSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, readlinkSync, rmdirSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import * as v from 'valibot';
 import { digest } from '#base/digest';
 import { attempt, succeeds, UserError } from '#base/errors';
-import { entriesOf, readRecord } from '#base/files';
-import { realPath, relativeTo, storePath, upwardsFrom } from '#base/paths';
-import { someOf, words } from '#base/text';
+import { entriesOf, linkStatOf, readIfThere, readRecord } from '#base/files';
+import { relativeTo, repositoryRoot, storePath, withSlashes } from '#base/paths';
+import { isByProduct } from '#base/regenerated';
+import { someOf } from '#base/text';
 import { remove, writeWhole } from '#base/write';
 import { differences } from '#git/changes';
-import { gitPath } from '#git/git';
 import { EVENTS, type Location, OWN_FILES } from '#handoff/protocol/files';
 import type { FeatureState } from '#handoff/protocol/state';
-import type { Access } from '#safety/access';
-import { readOnlyPaths } from '#safety/profile';
+import { type Access, CODEX_PROTECTS, canHide } from '#safety/access';
+import { readOnlyPaths, writeEntries } from '#safety/profile';
 import { archiveFile, nextArchive } from './folder.ts';
 import { inFolder, scratchFile } from './location.ts';
-import { isCode, isDocumentName, namedFiles, specFiles, specPath } from './spec.ts';
-
-// Codex, and the code that it writes, must not change what judges it, or what later runs outside the sandbox.
-const PROTECTED = words(`.claude .codex .agents .husky .mcp.json CLAUDE.md CLAUDE.local.md AGENTS.md
-  AGENTS.override.md`);
-const PROTECTED_IF_PRESENT = ['.githooks', '.pre-commit-config.yaml', 'lefthook.yml'];
-
-/** Some projects keep their tests in specs/. Only its documents are protected, by the largest folders that hold nothing else. */
-function specDocuments(state: FeatureState): string[] {
-  const planned = [...namedFiles(state)].filter((file) => file.startsWith('specs/') && /\.\w+$/.test(file));
-  const files = [...specFiles(state.location.project), ...planned];
-  const open = new Set(
-    files.filter((file) => isCode(file) || file.endsWith('.feature')).flatMap((file) => [...upwardsFrom(file)]),
-  );
-  if (!open.has('specs')) return ['specs'];
-  const documents = files.filter(isDocumentName);
-  const mixed = new Set(files.filter((file) => !isDocumentName(file)).flatMap((file) => [...upwardsFrom(file)]));
-  return documents
-    .filter((file) => existsSync(path.join(state.location.project, file)))
-    .map((file) => [...upwardsFrom(file)].findLast((each) => !mixed.has(each)) ?? file);
-}
-
-export function protectedPaths(state: FeatureState): string[] {
-  const { project, folder } = state.location;
-  const spec = specPath(state);
-  const inProject = (name: string) => path.join(project, name);
-  const paths = [
-    ...[...PROTECTED, ...specDocuments(state), ...(spec ? [spec] : [])].map(inProject),
-    ...PROTECTED_IF_PRESENT.map(inProject).filter((file) => existsSync(file)),
-    folder,
-    gitPath(project, 'hooks'),
-    gitPath(project, 'config'),
-  ];
-  return [...new Set([...paths, ...paths.map(realPath)])];
-}
+import { protectedPaths } from './protected-paths.ts';
 
 // The sandbox keeps the protected paths read-only where it can. Comparing them around each turn works everywhere.
 
-/** A protected path that is absent needs an empty stand-in. Codex adds its own for these, and a kill leaves them behind. */
-const ALSO_STOOD_IN = ['.git', '.aws'];
+/**
+ * A protected path that is absent needs a placeholder, since Codex's own come and go with each command, and one that
+ * goes as another starts makes that one fail. Most are empty folders, which are nothing to git. These are files, because
+ * the user's own session reads them meanwhile, and git would take an empty `commondir` for a broken one.
+ */
+const PLACEHOLDER_FILES: Record<string, string> = {
+  'CLAUDE.md': '',
+  'CLAUDE.local.md': '',
+  'AGENTS.md': '',
+  '.mcp.json': '{ "mcpServers": {} }\n',
+  'config.worktree': '',
+  commondir: '.\n',
+};
+
+export const absentPlaceholders = (project: string) =>
+  Object.keys(PLACEHOLDER_FILES)
+    .map((name) => path.join(project, name))
+    .filter((file) => !linkStatOf(file));
 
 /** What changes during a turn without anyone misbehaving. */
 const isOurScratch = (name: string) => /^(\.run|\.lock.*|history|drafts)$/.test(name);
@@ -72,13 +54,29 @@ type Guard = v.InferOutput<typeof GuardSchema>;
 /** It lies in our store, out of the builder's reach, so that it also tells on a builder whose run was killed. */
 const guardFile = (location: Location) => storePath('guards', `${digest(location.folder).slice(0, 32)}.json`);
 
+/** A file without what the user's own work adds to it: a branch's upstream, or an answer of "don't ask again". */
+function essenceOf(file: string): string | Buffer {
+  if (path.basename(file) === 'config')
+    return readIfThere(file)
+      .replace(/^\[branch .*(\n[ \t]+(remote|merge|vscode-merge-base) = [\w./-]+)*$/gm, '')
+      .replace(/\n+/g, '\n')
+      .trim();
+  if (path.basename(file) !== 'settings.local.json') return readFileSync(file);
+  const essence = JSON.stringify(JSON.parse(readIfThere(file)), (key, value) =>
+    key === 'allow' || value?.length === 0 ? undefined : value,
+  );
+  return essence.replace(/^\{("permissions":\{\})?\}$/, '');
+}
+
 function digestsUnder(location: Location, roots: string[]): Record<string, string> {
   const digests: Record<string, string> = {};
   function visit(file: string): void {
-    const stats = attempt(() => lstatSync(file));
+    const stats = linkStatOf(file);
     if (stats?.isSymbolicLink()) digests[file] = readlinkSync(file);
-    else if (stats?.isFile()) digests[file] = `${stats.mode} ${attempt(() => digest(readFileSync(file)))}`;
-    else if (stats?.isDirectory()) {
+    else if (stats?.isFile() && !isByProduct(withSlashes(file))) {
+      const essence = attempt(() => essenceOf(file)) ?? String(stats.mtimeMs);
+      if (essence !== '') digests[file] = `${stats.mode} ${digest(essence)}`;
+    } else if (stats?.isDirectory()) {
       const isSkipped = (name: string) =>
         file === location.folder ? isOurScratch(name) : path.basename(file) === '.claude' && name === 'worktrees';
       for (const { name } of entriesOf(file)) if (!isSkipped(name)) visit(path.join(file, name));
@@ -88,17 +86,18 @@ function digestsUnder(location: Location, roots: string[]): Record<string, strin
   return digests;
 }
 
-function removeStandIns(absent: string[]): void {
+function removePlaceholders(absent: string[]): void {
   for (const file of absent) {
-    const stats = attempt(() => lstatSync(file));
+    const stats = linkStatOf(file);
     if (stats?.isDirectory()) attempt(() => rmdirSync(file));
-    else if (stats?.size === 0 && (stats.mode & 0o222) === 0) attempt(() => remove(file));
+    else if (stats?.isFile() && readIfThere(file) === (PLACEHOLDER_FILES[path.basename(file)] ?? '').trim())
+      attempt(() => remove(file));
   }
 }
 
 /** Undoes what was done to the signals, and returns every protected file that has changed. */
 function inspect(location: Location, { absent, watched }: Guard): string[] {
-  removeStandIns(absent);
+  removePlaceholders(absent);
   if (!watched) return [];
   const changed = differences(watched.digests, digestsUnder(location, watched.roots));
   const archive = nextArchive(location, 'rejected');
@@ -134,24 +133,29 @@ export function liftGuard(location: Location): UserError | undefined {
 }
 
 /**
- * Runs `work`, and fails if it changed a protected path. Where the sandbox enforces the protection, the comparison is
- * not kept over a crash: whatever changes after one is the user's own doing.
+ * Runs `work`, and fails if it changed a protected path. Where the sandbox enforces the protection, a change is the
+ * user's own doing, so only links are compared: it cannot keep one from being replaced.
  */
 export async function guarded<T>(state: FeatureState, access: Access | undefined, work: () => Promise<T>): Promise<T> {
   const { location } = state;
-  const roots = protectedPaths(state);
-  const isEnforced = access?.isProven && access.root === location.project;
-  const present = OWN_FILES.filter((name) => existsSync(inFolder(location, name)));
+  const isEnforced = access !== undefined && canHide(access.sandbox);
+  const all = repositoryRoot(location.project) ? protectedPaths(state) : [];
+  const roots = isEnforced ? all.filter((file) => linkStatOf(file)?.isSymbolicLink()) : all;
+  const present = OWN_FILES.filter((name) => !isEnforced && existsSync(inFolder(location, name)));
   const signals = Object.fromEntries(present.map((name) => [name, readFileSync(inFolder(location, name), 'base64')]));
-  const absent = [...roots, ...ALSO_STOOD_IN.map((name) => path.join(location.project, name))].filter(
-    (file) => !existsSync(file),
+  const needed = isEnforced ? readOnlyPaths(access).filter((file) => !linkStatOf(file)) : [];
+  // Codex adds its own in each folder that it may write, and a kill leaves them behind.
+  const codexOwn = (access ? writeEntries(access) : []).flatMap((folder) =>
+    CODEX_PROTECTS.map((name) => path.join(folder, name)),
   );
+  const absent = [...needed, ...codexOwn.filter((file) => !linkStatOf(file))];
   const guard = { absent, watched: { roots, digests: digestsUnder(location, roots), signals } };
-  writeWhole(guardFile(location), JSON.stringify(isEnforced ? { absent } : guard));
-  // Codex's own stand-ins come and go with each command, and one that goes as another starts makes that one fail.
-  // An empty folder is nothing to git, or to a tool that looks for a file of that name.
-  for (const name of isEnforced ? readOnlyPaths(access) : [])
-    attempt(() => mkdirSync(path.join(location.project, name)));
+  // Inside a host's sandbox the store is closed, and the comparison then does not outlast a kill.
+  attempt(() => writeWhole(guardFile(location), JSON.stringify(isEnforced ? { absent } : guard)));
+  for (const file of needed) {
+    const text = PLACEHOLDER_FILES[path.basename(file)];
+    attempt(() => (text === undefined ? mkdirSync(file) : writeFileSync(file, text, { flag: 'wx' })));
+  }
   return work().finally(() => {
     const tampering = conclude(location, guard);
     if (tampering) throw tampering;

@@ -2,9 +2,9 @@ import { existsSync } from 'node:fs';
 import path from 'node:path';
 import * as v from 'valibot';
 import { digest } from '#base/digest';
-import { entriesOf, parseDocument, readText, statOf } from '#base/files';
+import { parseDocument, readText } from '#base/files';
 import { relativeTo, storePath } from '#base/paths';
-import { makePrivateFolder, remove, writeWhole } from '#base/write';
+import { makePrivateFolder, prune, remove, writeWhole } from '#base/write';
 import { requireRepository } from '#git/git';
 import { SnapshotSchema } from '#git/snapshot';
 import { isScriptFile, type Location } from '#handoff/protocol/files';
@@ -80,11 +80,7 @@ export function prepareStore(location: Location): void {
 }
 
 export function pruneStore(): void {
-  const limit = Date.now() - KEEP_DAYS * 86_400_000;
-  for (const kind of ['checkpoints', 'kept']) {
-    const folders = entriesOf(storePath(kind)).map(({ name }) => storePath(kind, name));
-    for (const folder of folders) if ((statOf(folder)?.mtimeMs ?? limit) < limit) remove(folder);
-  }
+  for (const kind of ['checkpoints', 'kept']) prune(storePath(kind), KEEP_DAYS);
 }
 
 /** Each file that anyone but the user has edited, with its version from before the first such edit. */

@@ -4,7 +4,7 @@ import { UserError } from '#base/errors';
 import { entriesOf, isFolder, readIfThere } from '#base/files';
 import { isWithin, realPath, repositoryRoot, upwardsFrom, withSlashes } from '#base/paths';
 import { someOf } from '#base/text';
-import { ownCommand, quoted } from '#cli/output';
+import { ownCommand, quoted } from '#cli/shell';
 import { isScriptFile, type Location, OWN_FILES } from '#handoff/protocol/files';
 
 export interface LocationOptions {

@@ -38,11 +38,11 @@ export interface Stretch {
   /** Files to put back though they are the build's. */
   alsoGuarded?: readonly string[];
   /** Files that may be rewritten without a word, as a formatter does with the spec. */
-  expected?: (string | undefined)[];
+  isExpected?(file: string): boolean;
 }
 
 /** Puts back what was removed or reverted of the user's work, and keeps a copy of whatever else was replaced. */
-export function rescue(vault: Vault, ledger: Ledger, now: Snapshot, { by, alsoGuarded = [], expected }: Stretch) {
+export function rescue(vault: Vault, ledger: Ledger, now: Snapshot, { by, alsoGuarded = [], isExpected }: Stretch) {
   // Work by hand may be the user's own doing; and once HEAD has moved, the old files may belong to another branch.
   const mayRestore = by !== 'hand' && now.head === ledger.snapshot.head;
   const { held, snapshot } = ledger;
@@ -55,10 +55,7 @@ export function rescue(vault: Vault, ledger: Ledger, now: Snapshot, { by, alsoGu
   const missing = [...lost].filter((edit) => !restored.has(edit));
   const replaced = edits.filter(
     (edit) =>
-      !lost.has(edit) &&
-      edit.before === held.get(edit.path) &&
-      edit.before !== ABSENT &&
-      !expected?.includes(edit.path),
+      !lost.has(edit) && edit.before === held.get(edit.path) && edit.before !== ABSENT && !isExpected?.(edit.path),
   );
   const unstaged = Object.entries(snapshot.staged)
     .filter(([file, entry]) => now.files.get(file)?.entries?.[1] !== entry && now.head === snapshot.head)

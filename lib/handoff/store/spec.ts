@@ -6,7 +6,7 @@ import { projectPath, withSlashes } from '#base/paths';
 import { oneLine } from '#base/text';
 import { askGit } from '#git/git';
 import type { FeatureState } from '#handoff/protocol/state';
-import { type Scan, secrecyTest } from '#safety/secret-scan';
+import { type Scan, secrecyTest } from '#safety/secrets/scan';
 
 export const isDocumentName = (file: string) => /\.(md|mdx|markdown|txt|rst|adoc)$/i.test(file);
 

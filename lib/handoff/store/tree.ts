@@ -6,8 +6,8 @@ import { branchNames, continues, currentBranch, followBase, requireNoOperation }
 import type { Feature } from '#handoff/protocol/feature';
 import type { Location } from '#handoff/protocol/files';
 import type { FeatureState } from '#handoff/protocol/state';
-import { isSparringFile } from '#safety/secret-names';
-import { hiddenMatches, type Scan, scanSecrets } from '#safety/secret-scan';
+import { isSparringFile } from '#safety/secrets/names';
+import { hiddenMatches, type Scan, scanSecrets } from '#safety/secrets/scan';
 
 // What git and the secret scan say of the project. Each is asked once for the states of one moment.
 

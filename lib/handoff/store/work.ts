@@ -3,11 +3,12 @@ import { digest } from '#base/digest';
 import { attempt } from '#base/errors';
 import { readText } from '#base/files';
 import { isUnderAny, leavesFolder, pathsOf } from '#base/paths';
+import { isByProduct } from '#base/regenerated';
 import { someOf } from '#base/text';
 import { type Change, type Comparison, contentsOf } from '#git/changes';
 import type { FeatureState } from '#handoff/protocol/state';
 import { isBuiltByHand } from '#handoff/protocol/state';
-import { type Scan, secrecyTest } from '#safety/secret-scan';
+import { hiddenMatches, type Scan, secrecyTest } from '#safety/secrets/scan';
 import { isPrivate, namedFiles, specPath } from './spec.ts';
 import { changesOf, isInProject, scanOf } from './tree.ts';
 
@@ -20,6 +21,7 @@ const REASONS = {
   nested: 'inside a submodule or another repository',
   flagged: 'marked skip-worktree or assume-unchanged',
   generated: 'written by the check',
+  litter: 'left by a compiler, an editor or the desktop',
   installed: 'installed packages',
 };
 
@@ -61,17 +63,19 @@ function measure(state: FeatureState): Work {
   const named = namedFiles(state);
   const [built, theirs, generated] = [new Set(feature.built), new Set(feature.theirs), new Set(feature.generated)];
   const [included, ignored] = [new Set(feature.included), new Set(feature.ignored)];
+  const hidden = new Set(pathsOf(hiddenMatches(scan)));
   const isByHand = isBuiltByHand(state);
 
   function reasonToLeaveOut({ path: file, kind, content }: Change): Reason | undefined {
     if (file === spec) return undefined;
     const isIncluded = isUnderAny(included, file);
     if (!isIncluded && earlier.get(file) === content) return 'earlier';
-    if (kind === 'added' && isSecret(file)) return 'secret';
+    if (kind === 'added' ? isSecret(file) : hidden.has(file)) return 'secret';
     if (isIncluded) return undefined;
     if (kind === 'added' && isUnderAny(ignored, file) && !built.has(file)) return 'ignored';
     if (named.has(file)) return undefined;
     if (generated.has(file)) return 'generated';
+    if (kind === 'added' && isByProduct(file)) return 'litter';
     if (!feature.driven || built.has(file) || (isByHand && !theirs.has(file))) return undefined;
     return earlier.has(file) ? 'earlier' : 'user';
   }

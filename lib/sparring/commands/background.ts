@@ -1,7 +1,7 @@
 import { realPath } from '#base/paths';
 import { runDetached } from '#cli/detach';
 import type { Report } from '#cli/output';
-import { ownCommand } from '#cli/output';
+import { ownCommand } from '#cli/shell';
 import type { AskOptions } from '#sparring/round/options';
 import { readDiscussion } from '#sparring/store/discussion';
 import { freeLogPath, type Layout, layoutOf } from '#sparring/store/layout';

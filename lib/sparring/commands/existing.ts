@@ -5,6 +5,7 @@ import type { Report } from '#cli/output';
 import { cancelHolder } from '#process/lock';
 import { isLocked } from '#process/lock-holder';
 import { waitUntil } from '#process/processes';
+import { requireNoSecret, scanSecrets } from '#safety/secrets/scan';
 import { afterClaude, unsettled } from '#sparring/debate/points';
 import { answered } from '#sparring/debate/state';
 import { withDiscussion } from '#sparring/round/recover';
@@ -46,6 +47,7 @@ export function note({ log, messageFile, title }: Record<'log' | 'messageFile' |
   const message = readMessage(messageFile);
   return withDiscussion(layoutOf(log), (discussion) => {
     const { state } = discussion;
+    requireNoSecret(messageFile, scanSecrets(state.project));
     const { points, unread } = afterClaude(state.points, message);
     state.points = points;
     state.unread_claude = unread;

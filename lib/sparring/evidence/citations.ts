@@ -5,7 +5,7 @@ import { attempt } from '#base/errors';
 import { decode, isFile, MAX_FILE_BYTES, statOf } from '#base/files';
 import { projectPath } from '#base/paths';
 import { clip, printable } from '#base/text';
-import { type Scan, secrecyTest } from '#safety/secret-scan';
+import { type Scan, secrecyTest } from '#safety/secrets/scan';
 import { findMentions, type Mention } from './mentions.ts';
 
 const MAX_QUOTED_LINES = 8;

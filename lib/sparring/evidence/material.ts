@@ -4,8 +4,8 @@ import { isWithin, leavesFolder, realPath, relativeTo } from '#base/paths';
 import { counted, excerpt, frame, lines, oneLine } from '#base/text';
 import { blindSpotsOf, describeChange, listChanges, patchOf } from '#git/changes';
 import { forkPoint, requireRepository, resolveCommit } from '#git/git';
-import { isKeyStorePath, isSparringFile } from '#safety/secret-names';
-import { type Scan, secrecyTest } from '#safety/secret-scan';
+import { isSparringFile } from '#safety/secrets/names';
+import { requireNoSecret, type Scan, secrecyTest } from '#safety/secrets/scan';
 
 /** About 50,000 tokens for the diff, and as much for all attachments together. */
 const BUDGET = 200_000;
@@ -67,22 +67,15 @@ export function diffMaterial(scan: Scan, ref: string | undefined): Material {
   };
 }
 
-export function attachments(files: string[], scan: Scan, denied: string[]): Material[] {
+export function attachments(files: string[], scan: Scan): Material[] {
   const { project } = scan;
-  const isSecret = secrecyTest(scan);
   let room = BUDGET;
   return files.map((file) => {
     const real = realPath(file);
     const label = oneLine(isWithin(project, real) ? relativeTo(project, real) : real);
     // Reading names the cause.
     if (!isFile(file) || (statOf(file)?.size ?? 0) > MAX_FILE_BYTES) readText(file);
-    const isHidden =
-      [file, real].some((each) => isKeyStorePath(relativeTo(project, each))) || isSecret(relativeTo(project, real));
-    if (isHidden || denied.some((folder) => isWithin(folder, real))) {
-      throw new UserError(
-        `${file} is a secret or hidden file, and is never attached. Quote what Codex needs, without the keys.`,
-      );
-    }
+    requireNoSecret(file, scan);
     const content = attempt(() => readText(file));
     if (content === undefined || content.length > room) {
       const why = content === undefined ? 'not UTF-8 or UTF-16 text' : 'too big to attach';

@@ -1,5 +1,5 @@
 import {
-  codexBin,
+  allowOptions,
   count,
   defaulted,
   effortName,
@@ -8,10 +8,8 @@ import {
   inputFile,
   longTurnOptions,
   modelName,
-  oneOf,
   optional,
   required,
-  revoke,
   several,
   text,
   type Values,
@@ -56,5 +54,4 @@ export const start = {
 };
 export const note = { log, messageFile, title: defaulted('--title <text>', "The section's heading", text, 'Summary') };
 export const status = { log: optional(log.syntax, log.help, filePath), project };
-const what = optional('[what]', 'secrets: Codex may read the matches that cannot be hidden', oneOf(['secrets']));
-export const allow = { what, project, revoke, codexBin };
+export const allow = { ...allowOptions(['secrets', 'read']), project };

@@ -5,11 +5,12 @@ import { UserError } from '#base/errors';
 import { STDIN } from '#base/files';
 import { pathsOf, realPath } from '#base/paths';
 import { paragraphs, someOf } from '#base/text';
-import { ownCommand } from '#cli/output';
-import { findCodex } from '#process/codex-program';
-import { buildAccess, UNPROVEN } from '#safety/access';
-import { canHideFiles } from '#safety/sandbox';
-import { hiddenFile, hiddenMatches, type Scan, scanSecrets } from '#safety/secret-scan';
+import { isRoutine, notRoutine, pathObjection } from '#cli/routine';
+import { ownCommand } from '#cli/shell';
+import { buildAccess, canHide } from '#safety/access';
+import { findSandbox } from '#safety/probe';
+import { UNPROVEN } from '#safety/secrets/gate';
+import { hiddenFile, hiddenMatches, requireNoSecret, type Scan, scanSecrets } from '#safety/secrets/scan';
 import { isOutOfRounds } from '#sparring/debate/next';
 import { afterClaude } from '#sparring/debate/points';
 import { answered, type State, threadOf } from '#sparring/debate/state';
@@ -54,13 +55,13 @@ function applySettings(state: State, options: AskOptions): void {
 }
 
 /** What the user is told once: which files are hidden, and what is not enforced. */
-function notices(state: State, scan: Scan, canHide: boolean, options: AskOptions): string[] {
+function notices(state: State, scan: Scan, isProven: boolean, options: AskOptions): string[] {
   const named = new Set(state.hidden_named);
-  const fresh = canHide ? pathsOf(hiddenMatches(scan)).filter((file) => !named.has(file)) : [];
+  const fresh = isProven ? pathsOf(hiddenMatches(scan)).filter((file) => !named.has(file)) : [];
   state.hidden_named = [...named, ...fresh];
   return [
     fresh.length > 0 && `Hidden from Codex: ${someOf(fresh)}.`,
-    !canHide && state.round === 0 && UNPROVEN,
+    !isProven && state.round === 0 && UNPROVEN,
     options.useUserConfig && USER_TOOLS,
   ].filter((notice) => notice !== false);
 }
@@ -77,9 +78,16 @@ export function prepareRound(discussion: Discussion, options: AskOptions, text: 
   const { state } = discussion;
   applySettings(state, options);
   const { project } = state;
+  // The state lies where the host may write without asking, so it is held to the same as the options.
+  const objection = state.use_user_config
+    ? "this discussion gives Codex the user's own tools"
+    : isRoutine() && pathObjection(project);
+  if (isRoutine() && objection) throw notRoutine(objection);
   const position = options.positionFile ? readPosition(options.positionFile, state) : undefined;
-  const canHide = canHideFiles(findCodex(options.codexBin, project));
+  const sandbox = findSandbox(project, options.codexBin);
+  const isProven = canHide(sandbox);
   const scan = scanSecrets(project);
+  for (const file of [options.messageFile, options.positionFile]) requireNoSecret(file, scan);
   const binary = options.codexBin ? ['--codex-bin', options.codexBin] : [];
   const allowCommand = ownCommand('allow', 'secrets', '--project', project, ...binary);
 
@@ -87,10 +95,16 @@ export function prepareRound(discussion: Discussion, options: AskOptions, text: 
   const source = (position ?? state.sealed)?.source;
   const sealed = source && source !== STDIN ? [hiddenFile(project, source)] : [];
   const blindScan = { ...scan, matches: [...scan.matches, ...sealed] };
-  const access = buildAccess({ scan: canHide ? blindScan : scan, isProven: canHide, allowCommand });
+  const access = buildAccess({
+    scan: isProven ? blindScan : scan,
+    seat: state.log,
+    sandbox,
+    allowCommand,
+    readable: options.attach?.map(realPath) ?? [],
+  });
   const denied = access.hidden;
-  const warnings = notices(state, scan, canHide, options);
-  if (canHide && denied.length > SLOW_DENIALS && state.round === 0) {
+  const warnings = notices(state, scan, isProven, options);
+  if (isProven && denied.length > SLOW_DENIALS && state.round === 0) {
     warnings.push(
       `Hiding ${denied.length} paths slows each of Codex's commands. A git-ignored folder is hidden as one.`,
     );
@@ -98,14 +112,14 @@ export function prepareRound(discussion: Discussion, options: AskOptions, text: 
 
   const material = [
     ...(options.diff || options.base ? [diffMaterial(blindScan, options.base)] : []),
-    ...(options.attach ? attachments(options.attach, blindScan, denied) : []),
+    ...(options.attach ? attachments(options.attach, blindScan) : []),
   ];
   const { citations } = checkCitations(paragraphs(state.undelivered, requirePromptFits(text)), blindScan);
   const faults = citations.filter(isBad).map(describeFault);
   if (faults.length > 0) warnings.push(`Claude's own citations that did not check out: ${someOf(faults)}.`);
   const message = { text, ...afterClaude(state.points, text), citations, material };
   const { model, effort, use_user_config: userTools } = state;
-  const prompt = (isFresh: boolean) => promptFor(discussion, message, isFresh);
+  const prompt = (isFresh: boolean) => promptFor(discussion, message, access, isFresh);
   const turn: Turn = { access, prompt, thread: threadOf(state), model, effort, userTools };
   const agent = codexAgent(project, options.codexBin);
   // Whatever would refuse the turn does so now, before anything is recorded.

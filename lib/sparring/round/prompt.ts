@@ -2,6 +2,7 @@ import { MAX_PROMPT, PLATFORM_HINT } from '#agents/turn';
 import { attempt } from '#base/errors';
 import { readText } from '#base/files';
 import { clip, excerpt, frame, lines, oneLine, paragraphs } from '#base/text';
+import { type Access, describeAccess } from '#safety/access';
 import { type Tally, unsettled } from '#sparring/debate/points';
 import { answered, type Point, type State } from '#sparring/debate/state';
 import { type Citation, listCitations } from '#sparring/evidence/citations';
@@ -17,10 +18,11 @@ const STATUS_RULE =
   'End with exactly one of these as a last line of its own: "STATUS: AGREE" (you have no objection left), ' +
   '"STATUS: CONTINUE" (there is more to settle) or "STATUS: NEED_USER" (only the user can decide; say what).';
 
-const rules = (state: State) =>
+const rules = (state: State, access: Access) =>
   lines(
     `You are Codex, Claude's independent sparring partner on this topic: ${JSON.stringify(oneLine(state.topic))}`,
-    '- Read the project yourself; you cannot change it. Do not try to reach files that are denied to you.',
+    '- Read the project yourself.',
+    describeAccess(access),
     "- Form your own view. Do not agree to be agreeable, and do not object for the sake of it. Check Claude's claims.",
     '- Give evidence as path:line, relative to the project. A script checks each citation.',
     '- Keep what you agree with apart from what you do not, and say what you are unsure of or did not check.',
@@ -71,12 +73,12 @@ export interface Message extends Tally {
 }
 
 /** `isFresh` says that the thread has seen nothing yet. */
-export function promptFor(discussion: Discussion, message: Message, isFresh: boolean): string {
+export function promptFor(discussion: Discussion, message: Message, access: Access, isFresh: boolean): string {
   const { state } = discussion;
   const last = answered(state).at(-1);
   const open = unsettled(message.points);
   const found = message.citations.filter((citation) => citation.result === 'found');
-  const opening = isFresh || !state.briefed ? rules(state) : '';
+  const opening = isFresh || !state.briefed ? rules(state, access) : '';
   const body = paragraphs(
     state.undelivered &&
       `Claude wrote this view before reading your first answer:\n${frame('claude-position', state.undelivered)}`,

@@ -1,9 +1,9 @@
 import { codexAgent } from '#agents/agents';
 import { UserError } from '#base/errors';
 import { isFolder, statOf } from '#base/files';
-import { ownCommand } from '#cli/output';
+import { ownCommand } from '#cli/shell';
 import { type Lock, withLock } from '#process/lock';
-import { scanSecrets } from '#safety/secret-scan';
+import { scanSecrets } from '#safety/secrets/scan';
 import { answered, threadOf } from '#sparring/debate/state';
 import { type Discussion, readDiscussion, requireDiscussion } from '#sparring/store/discussion';
 import type { Layout } from '#sparring/store/layout';

@@ -1,7 +1,8 @@
 import { describeUsage } from '#agents/usage';
 import { readStatus } from '#base/status-line';
 import { clip, duration, excerpt, frame, lines, paragraphs } from '#base/text';
-import { MAX_OUTPUT, ownCommand, type Report } from '#cli/output';
+import { MAX_OUTPUT, type Report } from '#cli/output';
+import { ownCommand } from '#cli/shell';
 import { isConsensus, isDeadlock, type Next, nextStep } from '#sparring/debate/next';
 import { unsettled } from '#sparring/debate/points';
 import type { Point, Round, State } from '#sparring/debate/state';

@@ -2,7 +2,7 @@ import type { Reply } from '#agents/agent';
 import { messageOf } from '#base/errors';
 import { readStatus } from '#base/status-line';
 import { remove } from '#base/write';
-import type { Scan } from '#safety/secret-scan';
+import type { Scan } from '#safety/secrets/scan';
 import { afterCodex, unreadLines, unsettled } from '#sparring/debate/points';
 import { answered, type Pending, type Round, type State } from '#sparring/debate/state';
 import { type Citation, checkCitations, describeFault, isBad, MAX_MENTIONS } from '#sparring/evidence/citations';
@@ -43,6 +43,7 @@ function weighReply(state: State, record: RoundRecord, turn: Reply, reply: strin
   const warn = (warning: string) => record.warnings.push(warning);
   if (!state.grounded) warn(ungroundedWarning(turn));
   else if (turn.sandboxError && turn.reads === 0) warn(`Codex's sandbox cannot start: ${turn.sandboxError}`);
+  record.warnings.push(...(turn.blocks ?? []));
   if (status === 'UNKNOWN') warn('The reply has no status line, so it is not agreement. Codex gets a reminder.');
   if (!isComplete) warn(`Only the first ${MAX_MENTIONS} citations were checked.`);
   if (state.sealed && !state.undelivered)

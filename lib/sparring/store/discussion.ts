@@ -4,7 +4,7 @@ import { UserError } from '#base/errors';
 import { readJson, toJson } from '#base/files';
 import { isWithin, realPath } from '#base/paths';
 import { writeWhole } from '#base/write';
-import { ownCommand } from '#cli/output';
+import { ownCommand } from '#cli/shell';
 import { type State, StateSchema } from '#sparring/debate/state';
 import type { Layout } from './layout.ts';
 

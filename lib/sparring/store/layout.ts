@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import path from 'node:path';
 import { storePath } from '#base/paths';
-import { ownCommand } from '#cli/output';
+import { ownCommand } from '#cli/shell';
 
 export const STATE_SUFFIX = '.state.json';
 

@@ -1,5 +1,5 @@
-import { mkdirSync, writeFileSync } from 'node:fs';
-import path from 'node:path';
+import { writeFileSync } from 'node:fs';
+import { digest } from '#base/digest';
 import { UserError } from '#base/errors';
 import { frame, lines, oneLine, someOf } from '#base/text';
 import { remove } from '#base/write';
@@ -10,9 +10,10 @@ import { executeCheck, requirePassingCheck } from '#handoff/moves/check';
 import type { Outcome } from '#handoff/protocol/move';
 import { signalAt } from '#handoff/protocol/state';
 import { checkpoint, checkpointed } from '#handoff/store/checkpoints';
-import { commandLine, scratchFile } from '#handoff/store/location';
+import { commandLine } from '#handoff/store/location';
 import type { Session } from '#handoff/store/session';
 import { describeLeftOut, type Work, workOf } from '#handoff/store/work';
+import type { Sandbox } from '#safety/access';
 import { verify } from './completeness.ts';
 import { finishCommit, landedCommit, recordCommit, rewrittenSoFar, updateIndex } from './finish.ts';
 import { HookFailure, hookRunner, runGit } from './hooks.ts';
@@ -49,6 +50,7 @@ async function commitWith(
   work: Work,
   message: string,
   env: { GIT_INDEX_FILE: string },
+  driven?: Sandbox,
 ): Promise<Outcome> {
   const { root, project } = work.comparison;
   const head = { root, project, base: resolveCommit(root, 'HEAD') ?? null };
@@ -58,12 +60,13 @@ async function commitWith(
     return committedOutcome(session, 'All the reviewed work was already committed, up to', describeLeftOut(work));
   }
 
-  const hook = hookRunner(session, root, work.scan);
+  const hook = hookRunner(session, root, work.scan, driven);
   const messageFile = gitPath(root, 'COMMIT_EDITMSG');
   let formatted = staged;
   async function runHooks() {
     await hook('pre-commit', env.GIT_INDEX_FILE);
     formatted = contentsOf(stagedChanges(head, env));
+    remove(messageFile);
     writeFileSync(messageFile, `${message}\n`);
     await hook('prepare-commit-msg', env.GIT_INDEX_FILE, messageFile, 'message');
     await hook('commit-msg', env.GIT_INDEX_FILE, messageFile);
@@ -102,15 +105,17 @@ async function commitWith(
 }
 
 /** Commits what was reviewed. A hook's refusal is noted, for a builder to mend. */
-export async function commitReviewed(session: Session, message?: string): Promise<Outcome> {
+export async function commitReviewed(session: Session, message?: string, driven?: Sandbox): Promise<Outcome> {
   const { state } = session;
   const work = workOf(state);
-  const env = { GIT_INDEX_FILE: scratchFile(state.location, `commit-${process.pid}.index`) };
+  const env = {
+    GIT_INDEX_FILE: gitPath(work.comparison.root, `handoff-${digest(state.location.folder).slice(0, 12)}.index`),
+  };
   requireCommittable(work.comparison.root);
-  mkdirSync(path.dirname(env.GIT_INDEX_FILE), { recursive: true });
+  for (const leftover of [env.GIT_INDEX_FILE, `${env.GIT_INDEX_FILE}.lock`]) remove(leftover);
   const text = message ?? state.feature.commit_message ?? defaultMessage(state);
   try {
-    return await commitWith(session, work, text, env);
+    return await commitWith(session, work, text, env, driven);
   } catch (error) {
     if (error instanceof HookFailure) {
       const failure = { hook: error.hook, message: text, content: workOf(session.state).fingerprint };

@@ -14,7 +14,7 @@ import { ledgerOf } from '#handoff/store/checkpoints';
 import type { Session } from '#handoff/store/session';
 import { isCode, namedFiles } from '#handoff/store/spec';
 import { builtFiles, describeLeftOut, type Work, workOf } from '#handoff/store/work';
-import { secrecyTest } from '#safety/secret-scan';
+import { secrecyTest } from '#safety/secrets/scan';
 import { referredTo, stemOf } from './references.ts';
 import { copyInto, makeTrialTree } from './trial-tree.ts';
 
@@ -27,7 +27,10 @@ const NEVER_NEEDED = /\.(md|log)$/i;
 /** A secret or a package is set up in each clone, and a check writes its own output again. */
 const candidatesOf = (work: Work) =>
   [...work.leftOut]
-    .filter(([file, reason]) => !['secret', 'installed', 'generated'].includes(reason) && !secrecyTest(work.scan)(file))
+    .filter(
+      ([file, reason]) =>
+        !['secret', 'installed', 'generated', 'litter'].includes(reason) && !secrecyTest(work.scan)(file),
+    )
     .map(([file]) => file);
 
 /** The files that the change needs by the look of it. */

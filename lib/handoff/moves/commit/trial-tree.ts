@@ -12,7 +12,7 @@ import { writeVersion } from '#git/versions';
 import type { Location } from '#handoff/protocol/files';
 import { type Ledger, originalsOf, scopeOf } from '#handoff/store/ledger';
 import type { Work } from '#handoff/store/work';
-import { secrecyTest } from '#safety/secret-scan';
+import { secrecyTest } from '#safety/secrets/scan';
 
 // A trial tree is what a fresh clone of the commit would hold, with the user's installed packages and ignored settings.
 

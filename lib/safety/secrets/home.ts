@@ -3,19 +3,19 @@ import { homedir } from 'node:os';
 import path from 'node:path';
 import { attempt } from '#base/errors';
 import { entriesOf } from '#base/files';
-import { claudeHome, codexHome, isWithin, realPath, storePath, upwardsFrom } from '#base/paths';
+import { claudeHome, codexHome, isWithin, outermost, realPath, storePath } from '#base/paths';
 import { words } from '#base/text';
-import { assignmentsIn, isSecretVariable } from './secret-env.ts';
-import { isKeyFolder, isSecretName } from './secret-names.ts';
+import { assignmentsIn, isSecretVariable } from './env.ts';
+import { isKeyFolder, isSecretName } from './names.ts';
 
 const IN_HOME = words(`.azure .bash_history .cache/huggingface/token .cargo/credentials .cargo/credentials.toml
   .claude.json .config/gcloud .config/gh .config/git/credentials .config/glab-cli .docker/config.json
-  .gem/credentials .gradle/gradle.properties .m2/settings.xml .oci .terraform.d/credentials.tfrc.json .yarnrc.yml
+  .gem/credentials .gradle/gradle.properties .m2/settings.xml .my.cnf .oci .terraform.d/credentials.tfrc.json .yarnrc.yml
   .zsh_history`);
 
 // Settings may hold tokens, and transcripts hold whatever an agent has seen, a sealed position included.
-const IN_CODEX_HOME = ['config.toml', 'sessions', 'shell_snapshots'];
-const IN_CLAUDE_HOME = ['.claude.json', 'settings.json', 'projects'];
+const IN_CODEX_HOME = words('config.toml history.jsonl sessions archived_sessions shell_snapshots');
+const IN_CLAUDE_HOME = words('.claude.json settings.json history.jsonl projects backups file-history');
 
 const SHELL_PROFILES = words(`.bashrc .bash_profile .profile .zshrc .zshenv .zprofile .config/fish/config.fish`);
 
@@ -44,11 +44,10 @@ export function homeSecrets(): string[] {
 
 /** Codex fails to start on a denied path that is a link, or that lies inside another denied path. */
 export function deniable(paths: string[], project: string): string[] {
-  const real = new Set(
+  return outermost(
     paths
       .filter((file) => existsSync(file))
       .map(realPath)
       .filter((file) => !isWithin(file, project)),
   );
-  return [...real].filter((file) => ![...upwardsFrom(path.dirname(file))].some((folder) => real.has(folder))).sort();
 }

@@ -3,7 +3,7 @@ import path from 'node:path';
 import { entriesOf, isFolder } from '#base/files';
 import { isRepositoryRoot, isWithin, realPath, relativeTo, repositoryRoot, upwardsFrom } from '#base/paths';
 import { isDependencyFolder } from '#base/regenerated';
-import { isKeyFolder, isSecretName } from './secret-names.ts';
+import { isKeyFolder, isSecretName } from './names.ts';
 
 export interface Sighting {
   /** Relative to the project. */

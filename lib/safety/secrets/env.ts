@@ -1,3 +1,5 @@
+import { readIfThere } from '#base/files';
+
 const SECRET_NAME = new RegExp(
   [
     'KEY|TOKEN|SECRET|PASSW|PASSPHRASE|CREDENTIAL|COOKIE|WEBHOOK|CONN(ECTION)?_?STR',
@@ -24,3 +26,9 @@ export function withoutSecrets(isNeeded: (name: string) => boolean = () => false
   const kept = Object.entries(process.env).filter(([name, value]) => isNeeded(name) || !isSecretVariable(name, value));
   return Object.fromEntries(kept);
 }
+
+/** A token in a remote's URL, or in a header. An ssh user's name is none. */
+export const GIT_CREDENTIAL =
+  /(?<=https?:\/\/)(?:[^\s/@"]*:[^\s/@"]+|[^\s/@":]{20,})@|^\s*(?:extraheader|\w*token|pass(?:word)?)\s*=.*/gim;
+
+export const holdsGitCredential = (config: string) => readIfThere(config).search(GIT_CREDENTIAL) >= 0;

@@ -1,12 +1,15 @@
 import { homedir } from 'node:os';
 import path from 'node:path';
-import { attempt } from '#base/errors';
-import { isFile } from '#base/files';
-import { isUnderAny, isWithin, leavesFolder, realPath, relativeTo, upwardsFrom } from '#base/paths';
+import { attempt, UserError } from '#base/errors';
+import { entriesOf, isFile, STDIN } from '#base/files';
+import { isUnderAny, isWithin, leavesFolder, realPath, relativeTo, repositoryRoot, upwardsFrom } from '#base/paths';
+import { gitFoldersOf } from '#base/repository';
 import { askGit, nulSeparated } from '#git/git';
-import { type Sighting, type Walk, walkProject } from './project-walk.ts';
-import { deniable, homeSecrets } from './secret-home.ts';
-import { isKeyStorePath, isSourceName, isSparringFile, isTemplate } from './secret-names.ts';
+import { consentsOf } from '#safety/consents';
+import { holdsGitCredential } from './env.ts';
+import { deniable, homeSecrets } from './home.ts';
+import { isKeyStorePath, isSourceName, isSparringFile, isTemplate } from './names.ts';
+import { type Sighting, type Walk, walkProject } from './walk.ts';
 
 /** From this many hidden files, a folder is denied as one: each denied path slows every command that Codex runs. */
 const MANY = 16;
@@ -19,6 +22,7 @@ export interface Match {
   isSource: boolean;
   /** Whether the sandbox is to deny it. Otherwise the user is asked. */
   hidden: boolean;
+  isTracked?: boolean;
   /** The outermost git-ignored folder around it. */
   ignoredFolder: string | undefined;
 }
@@ -70,12 +74,38 @@ export function scanSecrets(project: string): Scan {
     const isSource = isSourceName(path.basename(file));
     const above = [...upwardsFrom(path.dirname(real))].filter((folder) => folder.length > project.length);
     const hidden = !tracked.has(real) && (!isSource || ignored.has(file));
-    return { path: relative, real, isSource, hidden, ignoredFolder: above.findLast((folder) => ignored.has(folder)) };
+    return {
+      path: relative,
+      real,
+      isSource,
+      hidden,
+      isTracked: tracked.has(real),
+      ignoredFolder: above.findLast((folder) => ignored.has(folder)),
+    };
   });
   const inProject = matches.filter((match) => match.hidden || !leavesFolder(match.path));
   // A repository of dotfiles has the user's credentials inside it, whatever they are called.
   const inHome = isWithin(project, realPath(homedir())) ? deniable(homeSecrets(), project) : [];
-  return { project, folders, matches: [...inProject, ...inHome.map((file) => hiddenFile(project, file))] };
+  const all = [...inProject, ...inHome.map((file) => hiddenFile(project, file)), ...gitConfigMatches(project)];
+  const { hide = [], read = [] } = consentsOf(project);
+  const wanted = new Set(hide);
+  return {
+    project,
+    folders,
+    matches: all.map((match) => ({
+      ...match,
+      hidden: wanted.has(match.path) || (match.hidden && !read.includes(match.real)),
+    })),
+  };
+}
+
+function gitConfigMatches(project: string): Match[] {
+  const root = repositoryRoot(project);
+  if (!root) return [];
+  const { common } = gitFoldersOf(root);
+  const modules = entriesOf(path.join(common, 'modules')).map(({ name }) => path.join(common, 'modules', name));
+  const configs = [common, ...modules].map((folder) => path.join(folder, 'config')).filter(holdsGitCredential);
+  return configs.map((file) => ({ ...hiddenFile(project, file), hidden: false }));
 }
 
 /** A match for a file or folder that is to be hidden for another reason than its name. */
@@ -120,4 +150,20 @@ export function pathsToDeny(scan: Scan): string[] {
     if (!hasSubfolders) paths.push(path.resolve(scan.project, prefix));
   }
   return paths;
+}
+
+/** Refuses a file that was named as input and is a secret: its text would go to a model, or into a log. */
+export function requireNoSecret(file: string | undefined, scan: Scan): void {
+  if (file === undefined || file === STDIN) return;
+  const { project } = scan;
+  const real = realPath(file);
+  // An agent's draft takes its name from its topic, which may well be "secrets".
+  const isDraft = real === file && /(^|\/)(\.sparring|drafts)\/[^/]+\.(md|json)$/.test(relativeTo(project, file));
+  const isNamedSo = [file, real].some((each) => isKeyStorePath(relativeTo(project, each)));
+  const isFound =
+    secrecyTest(scan)(relativeTo(project, real)) || isUnderAny(new Set(deniable(homeSecrets(), project)), real);
+  if (!isDraft && (isNamedSo || isFound))
+    throw new UserError(
+      `${file} is a secret or hidden file, and is never attached or read as input. Quote what is needed, without the keys.`,
+    );
 }
