@@ -76,6 +76,8 @@ for (const [name, folder] of Object.entries(SKILLS)) {
     target: 'node20',
     banner: { js: BANNER },
     plugins: [builtInsOnDemand],
+    // The bundle names each module by its path, which must not depend on where a linked node_modules lies.
+    preserveSymlinks: true,
     // Otherwise esbuild rewrites such patterns as calls, and can no longer drop the unused ones.
     supported: { 'regexp-unicode-property-escapes': true },
     legalComments: 'none',
