@@ -10,6 +10,9 @@ process.chdir(path.dirname(fileURLToPath(import.meta.url)));
 
 const BRANCH = 'release';
 
+/** Claude Code reserves plugin names that start with "claude-", as the package's does. */
+const PLUGIN = 'sparring-and-handoff';
+
 /** A root SKILL.md would hide both skills from `skills add`, and a lockfile would make Claude Code run npm. */
 const SHIPPED = ['skills', 'docs', 'README.md', 'CHANGELOG.md', 'LICENSE', '.gitattributes'];
 
@@ -37,7 +40,8 @@ function buildHead() {
 }
 
 /** Claude Code and Codex read the same two files. `skills` is needed only where the folders are not in skills/. */
-function pluginManifests({ name, version, description, license }, skills) {
+function pluginManifests({ version, description, license }, skills) {
+  const name = PLUGIN;
   const author = { name: `The ${name} authors` };
   const json = (value) => Buffer.from(`${JSON.stringify(value, null, 2)}\n`);
   return {
@@ -76,7 +80,7 @@ function commitRelease(pkg) {
 /** The zip is unpacked among the user's own skills: ours lie at its top, and the README in a folder of its own. */
 function writeZip(pkg) {
   const files = gitInTree('ls-files', '-z', '--', ...SHIPPED).split('\0');
-  const place = (file) => (file.startsWith('skills/') ? file.slice('skills/'.length) : `${pkg.name}/${file}`);
+  const place = (file) => (file.startsWith('skills/') ? file.slice('skills/'.length) : `${PLUGIN}/${file}`);
   const entries = Object.fromEntries(files.filter(Boolean).map((file) => [place(file), read(file)]));
   const skills = fs.readdirSync(path.join(tree, 'skills')).map((skill) => `./${skill}`);
   const zip = `dist/${pkg.name}-${pkg.version}.zip`;
