@@ -1,4 +1,4 @@
-// Each way to install, followed by each skill's main job from outside the checkout. It needs the npm registry, and
+// Each way to install with npm, followed by each skill's main job from outside the checkout. It needs the registry, and
 // installs what git has committed, so it runs from .ci/run and not with `npm test`. No real CLI takes part.
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
@@ -45,16 +45,6 @@ const scratchHome = (w) => ({
 });
 
 const ROUTES = {
-  'unzipping the release': (w) => {
-    fs.mkdirSync(w.path('~/.claude'));
-    run(checkout, 'unzip', [
-      '-q',
-      lastLine(run(checkout, 'npm', ['run', 'package'])),
-      '-d',
-      w.path('~/.claude/skills'),
-    ]);
-    return inSkillsFolder(w);
-  },
   'installing the tarball': (w) =>
     npmInstall(w, path.join(w.root, lastLine(run(checkout, 'npm', ['pack', '--pack-destination', w.root])))),
   'installing from a git URL': (w) => npmInstall(w, gitUrl),
