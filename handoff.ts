@@ -68,5 +68,6 @@ await main({
     ),
     command('doctor', 'Check Codex, Claude Code and git; spends nothing', setup, { codexBin }),
     command('install', 'Copy this skill to where Claude Code and Codex look for it', setup, installOptions),
+    command('uninstall', 'Remove what install put there', setup, { project: installOptions.project }),
   ],
 });

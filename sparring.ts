@@ -44,6 +44,7 @@ await main({
     command('status', "Show a discussion, or list the project's", status, options.status),
     command('allow', "Record the user's consent for this project, or list them", setup, options.allow),
     command('doctor', 'Check Codex and its sandbox; spends nothing', setup, { project, codexBin }),
-    command('install', 'Copy this skill to where Claude Code looks for it', setup, installOptions),
+    command('install', 'Copy this skill to where Claude Code and Codex look for it', setup, installOptions),
+    command('uninstall', 'Remove what install put there', setup, { project: installOptions.project }),
   ],
 });

@@ -18,7 +18,7 @@ import { requireNoLinks } from '#safety/access';
 import { consentsOf } from '#safety/consents';
 import { allowIn } from '#setup/allow';
 import { doctorReport, examine, examineClaude, examineCodex } from '#setup/doctor';
-import { installSkill } from '#setup/install';
+import { installSkill, uninstallSkill } from '#setup/install';
 import type * as declared from './options.ts';
 
 /** Adds the skill's own CLAUDE.md to the project's, once, in the line ends that the project's has. */
@@ -74,3 +74,6 @@ export function doctor(options: LocationOptions & { codexBin: string | undefined
 
 export const install = (options: Values<typeof installOptions>) =>
   installSkill('codex-claude-handoff', ['claude', 'codex'], options);
+
+export const uninstall = (options: { project: string | undefined }) =>
+  uninstallSkill('codex-claude-handoff', ['claude', 'codex'], options);

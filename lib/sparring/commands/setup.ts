@@ -1,7 +1,7 @@
 import type { installOptions, Values } from '#cli/options';
 import { type Allow, allowIn } from '#setup/allow';
 import { doctorReport, examineCodex } from '#setup/doctor';
-import { installSkill } from '#setup/install';
+import { installSkill, uninstallSkill } from '#setup/install';
 import { projectOf } from './start.ts';
 
 type Options = { project: string | undefined; codexBin: string | undefined };
@@ -10,4 +10,8 @@ export const allow = (options: Options & Allow) => allowIn(projectOf(options), o
 
 export const doctor = (options: Options) => doctorReport(examineCodex(projectOf(options), options.codexBin));
 
-export const install = (options: Values<typeof installOptions>) => installSkill('sparring', ['claude'], options);
+export const install = (options: Values<typeof installOptions>) =>
+  installSkill('sparring', ['claude', 'codex'], options);
+
+export const uninstall = (options: { project: string | undefined }) =>
+  uninstallSkill('sparring', ['claude', 'codex'], options);
