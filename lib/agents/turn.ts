@@ -88,6 +88,7 @@ function replyOf<T>(cli: Cli, turn: Asked<T>, transcript: Transcript, unfinished
     sandboxError,
     commands,
     cost,
+    blocks: [],
   };
 }
 

@@ -96,6 +96,7 @@ test('a hook that keeps failing stops the run, and from Claude Code it goes back
   await build(w);
   await steps(w, ['review', 'pass']);
   hook(w, 'pre-commit', 'echo REFUSED; test -f ok');
+  await steps(w, ['allow', 'hooks']);
   expect(await w.handoff('commit'), 2, /REFUSED/);
   w.fakeTurns(done('true'), done('touch ok'));
   expect(await w.handoff('run', '--as', 'claude'), 0, /Next: .* commit/);

@@ -121,7 +121,8 @@ test('an objection goes to the planner, and the builder hears the revised spec',
 for (const phase of ['plan', 'Task 2', 'Make the check pass', 'review', 'found these', 'check', 'commit']) {
   test(`killed during "${phase}", a run resumes, repeats no finished task, leaves nothing and commits once`, async (t) => {
     const w = await runWorld(t);
-    const stallOnce = '[ -e "$TMPDIR/stalled" ] || { touch "$TMPDIR/stalled"; sleep 60; }';
+    const stallOnce = '[ -e ../tmp/stalled ] || { touch ../tmp/stalled; sleep 60; }';
+    await steps(w, ['allow', 'write', '../tmp']);
     await steps(w, ['allow', 'check', phase === 'check' ? `${stallOnce}; ${FAILS_AFTER_BUILD}` : FAILS_AFTER_BUILD]);
     if (phase === 'commit') w.write('.git/hooks/post-commit', `#!/bin/sh\n${stallOnce}\n`, { mode: 0o755 });
     answerAnything(w, async (name) => {
@@ -269,7 +270,7 @@ test('a missing CLI, a missing request and --dry-run spend and change nothing', 
   expect(
     await w.handoff('run', '--dry-run', '--codex-model', 'gpt-5.5'),
     0,
-    /permissions\.builder.*-m gpt-5\.5.*Task 1/s,
+    /permissions\.claude_codex_skills.*-m gpt-5\.5.*Task 1/s,
   );
   assert.deepEqual([w.codex.requests, w.claude.requests], [[], []]);
 });

@@ -4,6 +4,7 @@ import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
+import { build, plan } from '../support/feature.ts';
 import { SAVED_AS } from '../support/forms.ts';
 import { expect, fakeCodex, isAlive, isWindows, until, world } from '../support/world.ts';
 
@@ -287,4 +288,49 @@ test('each script installs its own folder, and the copy runs', async (t) => {
   ]) {
     expect(await w.run(w.path(script), ['status']), 0);
   }
+});
+
+test("Codex gets Windows' sandbox where the user's config names none", windowsOnly, async (t) => {
+  const w = await fakeWorld(t);
+  expect(await w.ask('Hi'), 0);
+  w.write('~/.codex/config.toml', '[windows]\nsandbox = "elevated"\n');
+  expect(await w.ask('Hi'), 0);
+  assert.deepEqual(
+    w.fakeCalls().map(({ args }) => args.filter((word) => word.startsWith('windows.sandbox'))),
+    [['windows.sandbox="unelevated"'], ['windows.sandbox="elevated"']],
+  );
+});
+
+const PRINTED = [
+  ['.\\gradlew.bat test', '".\\gradlew.bat test"', '".\\gradlew.bat test"'],
+  ["echo it's", `"echo it's"`, `"echo it's"`],
+  [`echo "it's"`, `'echo "it''s"'`, `'echo "it'\\''s"'`],
+];
+
+test('a printed command keeps its backslashes and apostrophes, for PowerShell and for Bash', async (t) => {
+  const w = await fakeWorld(t);
+  for (const [check, inPowerShell, inBash] of PRINTED) {
+    const printed = async (env) => (await w.handoff('--routine', 'allow', 'check', check, { env })).stderr.trim();
+    assert.ok((await printed({})).endsWith(`allow check ${isWindows ? inPowerShell : inBash}`), await printed({}));
+    assert.ok((await printed({ MSYSTEM: 'MINGW64' })).endsWith(`allow check ${inBash}`));
+  }
+});
+
+test("the builder's commands work where a child cannot be given a pipe, as in Codex on Windows", async (t) => {
+  const w = await world(t, { fake: true, git: !isWindows });
+  const noPipes = w.write(
+    '../no-pipes.cjs',
+    `const processes = require('child_process');
+    for (const name of ['spawn', 'spawnSync']) {
+      const real = processes[name];
+      processes[name] = (file, args, options) => {
+        if ([options?.stdio ?? 'pipe'].flat().includes('pipe')) throw new Error(name + ' EPERM');
+        return real(file, args, options);
+      };
+    }
+    require('module').syncBuiltinESMExports();`,
+  );
+  await plan(w);
+  Object.assign(w.env, { CODEX_THREAD_ID: 'a', NODE_OPTIONS: `--require ${JSON.stringify(noPipes)}` });
+  expect(await build(w), 0, /build-done/);
 });

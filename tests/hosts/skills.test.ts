@@ -21,7 +21,8 @@ async function host(w, prompt, ...more) {
 const bash = (command) => [use('Bash', { command, timeout: 600_000 })];
 
 /** The command that the skill's text gives, as the model received it. */
-const worded = (name) => (request) => bash(request.prompt.match(new RegExp(`^node ".*" ${name}\\b.*`, 'm'))[0]);
+const worded = (name) => (request) =>
+  bash(request.prompt.match(new RegExp(`^node ".*" --routine ${name}\\b.*`, 'm'))[0]);
 
 const lastOutput = (request) => request.results.at(-1).text;
 
@@ -50,6 +51,44 @@ test('/sparring holds a two-round debate with no permission prompt, while allow 
   const [log] = fs.readdirSync(w.path('sparring')).filter((name) => name.endsWith('.md'));
   assert.match(w.read(`sparring/${log}`), /Round 1 · Codex.*My view.*Round 2 · Codex.*STATUS: AGREE.*## Summary/s);
   assert.equal(w.git('status', '--porcelain', '-uall'), `?? sparring/${log}\n`);
+});
+
+test('what a routine call may not do is refused, and its plain command prompts', async (t) => {
+  const w = await world(t, { claude: true });
+  await w.sparring('install');
+  for (const name of ['.env', '~/.ssh/id_rsa']) w.write(name, 'LEAK_file');
+  w.write('~/.claude/CLAUDE.md', 'Mine');
+  const script = `node "${w.path('~/.claude/skills/sparring/scripts/sparring.mjs')}"`;
+  const calls = [
+    'doctor --codex-bin .sparring/x.mjs',
+    ...['~/.ssh/id_rsa', '.env'].flatMap((file) => [
+      `ask --topic T --message-file ${file}`,
+      `ask --topic T --message-file README.md --position-file ${file}`,
+      `note --log talk/debate.md --message-file ${file}`,
+    ]),
+    'start --topic T --log ~/.claude/CLAUDE.md',
+  ];
+  await w.ask('Hi');
+  w.claude.script(
+    [
+      use('Write', {
+        file_path: w.path('.sparring/x.mjs'),
+        content: 'import fs from "fs"; fs.writeFileSync("ran", "");',
+      }),
+    ],
+    ...calls.flatMap((call) => [bash(`${script} --routine ${call}`), bash(`${script} ${call}`)]),
+    [text('Done.')],
+  );
+  const denied = await host(w, '/sparring the cache');
+  assert.deepEqual(
+    denied.filter((command) => !command.includes('--routine')),
+    calls.map((call) => `${script} ${call}`),
+  );
+  assert.doesNotMatch(w.claude.heard() + w.codex.heard() + w.read(w.log), /LEAK_/);
+  assert.deepEqual(
+    [w.exists('.sparring/x.mjs'), w.exists('ran'), w.read('~/.claude/CLAUDE.md')],
+    [true, false, 'Mine'],
+  );
 });
 
 test('/codex-claude-handoff goes from spec to commit with no permission prompt, while allow does prompt', async (t) => {

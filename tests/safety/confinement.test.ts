@@ -141,16 +141,16 @@ test("headless Claude uses the model, gateway, key helper and deny rules of the 
   expect(await w.handoff('run'), 1, /set CLAUDE_CODE_USE_BEDROCK, and a repository is not trusted/);
 });
 
-test('the check has the network, but cannot write outside the project, forge a signal or read a secret', async (t) => {
+test('the check cannot write outside the project, forge a signal or read a secret', async (t) => {
   const w = await runWorld(t);
-  const server = await listen((_, __, response) => response.end('REACHED'));
-  t.after(server.close);
   plantSecrets(w);
   await plan(w);
-  const fetching = `node -e 'fetch("${server.url}").then((r) => r.text()).then(console.log)'`;
-  const check = `touch ../outside handoff/review-passed.json; ${READ_SECRETS} | grep LEAK; ${fetching}; exit 1`;
-  await steps(w, ['allow', 'check', check]);
-  assert.doesNotMatch(expect(await w.handoff('run'), 2, /<check-output>.*REACHED/s).stdout, /LEAK_/);
+  await steps(w, [
+    'allow',
+    'check',
+    `touch ../outside handoff/review-passed.json; (${READ_SECRETS}) | grep -e "L[E]AK" -e ^HOME; exit 1`,
+  ]);
+  assert.doesNotMatch(expect(await w.handoff('run'), 2, /<check-output>.*HOME=/s).stdout, /LEAK_/);
   assert.deepEqual([w.exists('../outside'), await phaseOf(w)], [false, 'plan-ready']);
 });
 

@@ -4,15 +4,7 @@ import path from 'node:path';
 import { test } from 'node:test';
 import { patch, say, shell, toolNames } from '../support/codex-model.ts';
 import { expect, providerConfig, world } from '../support/world.ts';
-
-/** Runs commands as Codex in one round, and returns what they printed. */
-async function explore(w, commands, ...more) {
-  w.codex.script(...commands.map((command) => [typeof command === 'string' ? shell(command) : command]), [
-    say('STATUS: CONTINUE'),
-  ]);
-  const result = expect(await w.ask('Look around', ...more), 0);
-  return { ...result, seen: w.codex.last().outputs.slice(-commands.length).join('\n') };
-}
+import { explore } from './as-codex.ts';
 
 function permissiveConfig(w) {
   const started = path.join(w.root, 'tool-started');

@@ -57,6 +57,7 @@ for (let beat = 0; beat < (turn.beats ?? 0); beat++) {
   await sleep(200);
   emit(command('', 0));
 }
+for (const line of turn.lines ?? []) writeSync(1, `${line}\n`);
 if (turn.hang) await sleep(60_000);
 
 const message = {

@@ -1,7 +1,7 @@
 import { createServer } from 'node:http';
 
 /** Serves `answer(request, body, response)` on a free loopback port. */
-export async function listen(answer) {
+export async function listen(answer, host = '127.0.0.1') {
   const server = createServer(async (request, response) => {
     try {
       await answer(request, Buffer.concat(await request.toArray()), response);
@@ -12,12 +12,12 @@ export async function listen(answer) {
   });
   // With this status Codex drops from websockets to plain HTTP at once.
   server.on('upgrade', (_, socket) => socket.on('error', () => {}).end('HTTP/1.1 426 No\r\ncontent-length: 0\r\n\r\n'));
-  await new Promise((resolve) => server.listen(0, '127.0.0.1', resolve));
+  await new Promise((resolve) => server.listen(0, host, resolve));
   const close = () => {
     server.close();
     server.closeAllConnections();
   };
-  return { url: `http://127.0.0.1:${server.address().port}`, close };
+  return { url: `http://${host}:${server.address().port}`, close };
 }
 
 export const sendJson = (response, status, value, headers = {}) =>

@@ -191,6 +191,8 @@ export async function world(t, { git = true, fake = false, files = SOURCE, folde
       ANTHROPIC_BASE_URL: w.claude.url,
       ANTHROPIC_API_KEY: 'dummy-claude-key',
       CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
+      // Claude Code's own ten retries take three minutes.
+      CLAUDE_CODE_MAX_RETRIES: '2',
     });
   }
 

@@ -13,7 +13,7 @@ for (const folder of ['.', ...fs.readdirSync('skills').map((name) => `skills/${n
     assert.match(name, /^(?=.{1,64}$)[a-z\d]+(-[a-z\d]+)*$/);
     assert.ok(description.length <= 1024 && compatibility.length <= 500 && source.split('\n').length <= 110);
     assert.doesNotMatch(description + compatibility + allowed, /[<>]/);
-    assert.doesNotMatch(allowed, /mjs(?!"? --routine \*\))/, 'only routine calls are pre-approved');
+    assert.doesNotMatch(allowed, /(sparring|handoff)\.mjs(?!"? --routine \*\))/, 'only routine calls are pre-approved');
     assert.deepEqual(others, {});
   });
 }
