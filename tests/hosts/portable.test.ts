@@ -332,5 +332,7 @@ test("the builder's commands work where a child cannot be given a pipe, as in Co
   );
   await plan(w);
   Object.assign(w.env, { CODEX_THREAD_ID: 'a', NODE_OPTIONS: `--require ${JSON.stringify(noPipes)}` });
-  expect(await build(w), 0, /build-done/);
+  expect(await w.handoff('task', '1'), 0, /Task 2/);
+  // Wine has no git, which `built` needs.
+  if (!isWindows) expect(await build(w), 0, /build-done/);
 });
