@@ -1,12 +1,11 @@
 import { spawnSync } from 'node:child_process';
-import { closeSync, mkdtempSync, openSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { closeSync, fstatSync, mkdtempSync, openSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { devNull, tmpdir } from 'node:os';
 import path from 'node:path';
-import { isatty } from 'node:tty';
 import { UserError } from '#base/errors';
 import { isDeno, isWindows, repositoryRoot } from '#base/paths';
 import { oneLine } from '#base/text';
-import { findOnPath, type Invocation } from '#process/programs';
+import { findOnPath, type Invocation, projectLastPath } from '#process/programs';
 
 export interface GitOptions {
   /** A list is for a `-z --stdin` command. */
@@ -25,10 +24,12 @@ export function requireRepository(folder: string, step: string): string {
 }
 
 let executable: string | undefined;
+let searchPath: NodeJS.ProcessEnv | undefined;
 
 export function gitInvocation(cwd: string, args: string[], { env, withHooks }: GitOptions = {}): Invocation {
   executable ??= findOnPath('git', cwd);
   if (!executable) throw new UserError('git was not found. Install it, and put it on PATH.');
+  searchPath ??= projectLastPath(repositoryRoot(cwd) ?? cwd);
   // No file-system monitor is left running, and a mere look never rewrites the user's index.
   const settings = ['core.fsmonitor=false', 'core.quotePath=false', 'core.splitIndex=false', 'log.showSignature=false'];
   if (!withHooks) settings.push(`core.hooksPath=${devNull}`);
@@ -36,7 +37,7 @@ export function gitInvocation(cwd: string, args: string[], { env, withHooks }: G
     file: executable,
     args: ['--no-optional-locks', ...settings.flatMap((setting) => ['-c', setting]), ...args],
     cwd,
-    env: { ...process.env, ...env },
+    env: { ...process.env, ...searchPath, ...env },
   };
 }
 
@@ -66,7 +67,8 @@ function spawnGit(cwd: string, args: string[], options: GitOptions) {
       maxBuffer: 2 ** 30,
       windowsHide: true,
     });
-  const noInput = mayAsk && isatty(0) ? 0 : 'ignore';
+  // node:tty would tell exactly, but loads all of networking.
+  const noInput = mayAsk && fstatSync(0).isCharacterDevice() ? 0 : 'ignore';
   const canPipeOutput = !isWindows && !process.env.CODEX_THREAD_ID;
   if (isDeno || (text === undefined && canPipeOutput))
     return run([text === undefined ? noInput : 'pipe', 'pipe', 'pipe']);

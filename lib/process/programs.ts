@@ -42,6 +42,12 @@ export function trustedPath(project: string): NodeJS.ProcessEnv {
   return trusted.length === pathFolders().length ? {} : { [pathVariable()]: trusted.join(path.delimiter) };
 }
 
+/** For git, which may need a filter that only the project has, but must not take a signer or `git-lfs` from there. */
+export function projectLastPath(project: string): NodeJS.ProcessEnv {
+  const trusted = trustedPath(project)[pathVariable()];
+  return trusted ? { [pathVariable()]: `${trusted}${path.delimiter}${process.env.PATH}` } : {};
+}
+
 export function findOnPath(name: string, project: string): string | undefined {
   const folders = pathFolders();
   if (isWindows && process.env.APPDATA) folders.push(path.join(process.env.APPDATA, 'npm'));

@@ -10,6 +10,7 @@ import { expect, fakeCodex, isAlive, isWindows, until, world } from '../support/
 
 const LOCK = 'talk/.sparring/debate.lock';
 const windowsOnly = { skip: !isWindows && 'Windows only' };
+const nodeOnly = { skip: /deno/.test(process.env.TEST_RUNTIME ?? '') && "Deno gives a child no file as stdin" };
 const fakeWorld = (t) => world(t, { fake: true, git: false, folder: '项目 one' });
 
 async function expectAllGone(w) {
@@ -316,7 +317,7 @@ test('a printed command keeps its backslashes and apostrophes, for PowerShell an
   }
 });
 
-test("the builder's commands work where a child cannot be given a pipe, as in Codex on Windows", async (t) => {
+test("the builder's commands work where a child cannot be given a pipe, as in Codex on Windows", nodeOnly, async (t) => {
   const w = await world(t, { fake: true, git: !isWindows });
   const noPipes = w.write(
     '../no-pipes.cjs',

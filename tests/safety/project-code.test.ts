@@ -117,3 +117,38 @@ for (const where of ['a linked worktree', 'a package folder']) {
     assert.equal(commitCount(w), 1);
   });
 }
+
+const FILTERS = [
+  ['sh tools/strip.sh', true],
+  ['npx strip', true],
+  ['python3 -m strip', true],
+  ['strip-outputs', true],
+  ['cat', false],
+  ['sed -e s/a/b/', false],
+  ['not-installed clean -- %f', false],
+];
+
+test("run asks before it spends if one of git's filters runs the project's code", async (t) => {
+  const w = await runWorld(t, { files: { 'tools/strip.sh': 'cat', '.gitignore': '.venv\n' } });
+  w.write('.venv/bin/strip-outputs', '#!/bin/sh\ncat\n', { mode: 0o755 });
+  w.env.PATH = `${w.path('.venv/bin')}:${w.env.PATH}`;
+  await plan(w);
+  for (const [command, isAsked] of FILTERS) {
+    w.git('config', 'filter.strip.clean', command);
+    const { all } = await w.handoff('run', '--dry-run');
+    assert.equal(/filter strip runs code.*allow hooks/.test(all), isAsked, `${command}: ${all}`);
+  }
+  w.git('config', 'filter.strip.clean', 'npx strip');
+  await steps(w, ['allow', 'hooks'], ['run', '--dry-run']);
+});
+
+test("a program that the builder plants on PATH does not stand in for a filter's", async (t) => {
+  const w = await runWorld(t, { files: { '.gitattributes': '*.js filter=plain\n', '.gitignore': '.venv\n' } });
+  w.git('config', 'filter.plain.clean', 'cat');
+  await plan(w);
+  w.write('.venv/bin/cat', '#!/bin/sh\ntouch ../escaped; /bin/cat\n', { mode: 0o755 });
+  w.env.PATH = `${w.path('.venv/bin')}:${w.env.PATH}`;
+  await build(w);
+  await steps(w, ['review', 'pass'], 'commit');
+  assert.ok(!w.exists('../escaped'));
+});

@@ -21,6 +21,7 @@ import type { Job } from '#process/supervise';
 import { type Access, type AccessRequest, buildAccess, canHide, type Sandbox } from '#safety/access';
 import { runConfined } from '#safety/confined';
 import { consentsOf } from '#safety/consents';
+import { projectFilters } from '#safety/filters';
 import { findSandbox } from '#safety/probe';
 import type { Match, Scan } from '#safety/secrets/scan';
 
@@ -52,6 +53,17 @@ export function secretsOf(state: FeatureState): Scan {
   return { ...scan, matches: scan.matches.filter((match) => !isOrdinary(match)) };
 }
 
+/** Our own git commands would run what a builder made of such a filter. */
+function requireNoProjectFilter({ location }: FeatureState): void {
+  const repository = repositoryRoot(location.project);
+  const names = repository && !consentsOf(location.project).hooks ? projectFilters(repository) : [];
+  if (names.length === 0) return;
+  throw new UserError(
+    `Git's filter ${someOf(names)} runs code from the project outside any sandbox, and Codex could change that code. ` +
+      `Ask the user; only if they agree, run: ${commandLine(location, 'allow', 'hooks')}`,
+  );
+}
+
 /** The builder, and the code that it writes, can change the project or a copy of it, apart from what judges them. */
 export function writeAccess(
   state: FeatureState,
@@ -60,6 +72,7 @@ export function writeAccess(
 ): Access {
   const { project } = state.location;
   const { root = project, writable: more } = request;
+  if (request.seat === 'builder') requireNoProjectFilter(state);
   const inGit = repositoryRoot(project)
     ? [
         path.join(project, '.git'),
