@@ -1,7 +1,7 @@
 import { commandsWith, main } from '#cli/main';
 import { codexBin, installOptions, maxWait } from '#cli/options';
 import * as options from '#sparring/round/options';
-import { askOptions, log, project } from '#sparring/round/options';
+import { askOptions, log, partner, project } from '#sparring/round/options';
 
 const command = commandsWith({});
 const setup = () => import('#sparring/commands/setup');
@@ -13,14 +13,14 @@ const status = () => import('#sparring/commands/status');
 await main({
   name: 'sparring',
   routine: {
-    start: 'topic log project model effort replyLanguage rounds',
-    ask: `topic log project model effort replyLanguage rounds messageFile positionFile diff base attach
-      timeout idleTimeout detach maxWait dryRun`,
+    start: 'topic log project partner model effort replyLanguage rounds',
+    ask: `topic log continue project partner model effort replyLanguage rounds message messageFile position positionFile
+      diff base commit attach timeout idleTimeout detach maxWait dryRun`,
     wait: 'log maxWait',
     cancel: 'log',
-    note: 'log messageFile title',
+    note: 'log message messageFile title',
     status: 'log project',
-    doctor: 'project',
+    doctor: 'project partner',
   },
   commands: [
     command(
@@ -32,18 +32,20 @@ await main({
     ),
     command(
       'ask',
-      'Hold one round: send a message to a read-only Codex, and check its reply',
+      'Hold one round: send a message to a read-only Codex or Claude, and check its reply',
       background,
       askOptions,
+      '"Is the cache safe?"',
+      '--continue "And with two writers?"',
       '--topic "Cache design" --message-file question.md --position-file view.md',
       '--log sparring/cache.md --message-file answer.md --diff --detach',
     ),
     command('wait', 'Wait for the running round, and print what ask would have', existing, { log, maxWait }),
     command('cancel', 'Stop the running round; its thread is kept', existing, { log }),
-    command('note', 'Add a section, with the points, rounds and tokens so far; spends nothing', existing, options.note),
+    command('note', 'Close the log with a summary, or add a section; spends nothing', existing, options.note),
     command('status', "Show a discussion, or list the project's", status, options.status),
     command('allow', "Record the user's consent for this project, or list them", setup, options.allow),
-    command('doctor', 'Check Codex and its sandbox; spends nothing', setup, { project, codexBin }),
+    command('doctor', 'Check the partner and its sandbox; spends nothing', setup, { project, partner, codexBin }),
     command('install', 'Copy this skill to where Claude Code and Codex look for it', setup, installOptions),
     command('uninstall', 'Remove what install put there', setup, { project: installOptions.project }),
   ],

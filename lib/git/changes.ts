@@ -145,9 +145,39 @@ export const describeChange = (change: Change) => `${change.kind} ${oneLine(chan
 
 /** A unified diff of whole files, up to `limit` bytes, and the changes that did not fit into it. */
 export function patchOf(comparison: Comparison, changes: Change[], limit: number) {
-  const { root, project } = comparison;
-  const sizeOf = (change: Change) => statOf(path.join(project, change.path))?.size ?? 0;
+  const sizeOf = (change: Change) => statOf(path.join(comparison.project, change.path))?.size ?? 0;
   const wanted = changes.filter((change) => sizeOf(change) <= MAX_SHOWN_FILE_BYTES);
+  const names = wanted.map((change) => change.repositoryPath);
+  const { text, shown } = stagedPatch(comparison, wanted, limit, (env) => stage(comparison, names, env));
+  return { text, omitted: changes.filter((change) => !shown.has(change)) };
+}
+
+/** Every file that differs between the base and a commit. */
+export const committedChanges = (comparison: Comparison, commit: string) =>
+  parseRawDiff(
+    comparison,
+    git(comparison.root, ['diff-tree', '-r', '--raw', '-z', '--no-renames', treeOf(comparison), commit]),
+  );
+
+/** As `patchOf`, for changes whose content is in a commit and not in the working tree. */
+export function committedPatchOf(comparison: Comparison, changes: Change[], limit: number) {
+  const { root, base } = comparison;
+  const { text, shown } = stagedPatch(comparison, changes, limit, (env) => {
+    git(root, ['read-tree', base ?? '--empty'], { env });
+    const input = changes.map((change) => `${change.content}\t${change.repositoryPath}`);
+    git(root, ['update-index', '-z', '--index-info'], { env, input });
+  });
+  return { text, omitted: changes.filter((change) => !shown.has(change)) };
+}
+
+/** The diff from the base to the private index that `fill` makes, and which of the changes fit into it. */
+function stagedPatch(
+  comparison: Comparison,
+  wanted: Change[],
+  limit: number,
+  fill: (env: { GIT_INDEX_FILE: string }) => void,
+) {
+  const { root, project } = comparison;
   const patch = inScratchFolder((folder) => {
     // New objects go to a scratch store, because `.git` is read-only inside Codex's sandbox.
     const env = {
@@ -156,11 +186,7 @@ export function patchOf(comparison: Comparison, changes: Change[], limit: number
       GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(gitPath(root, 'objects')),
     };
     mkdirSync(env.GIT_OBJECT_DIRECTORY);
-    stage(
-      comparison,
-      wanted.map((change) => change.repositoryPath),
-      env,
-    );
+    fill(env);
     const output = path.join(folder, 'patch');
     const diff = ['diff-index', '--cached', '--patch', '--find-renames', '--relative', `--output=${output}`];
     // The threshold keeps the text of a huge deleted file out, as git does for a binary one.
@@ -175,6 +201,5 @@ export function patchOf(comparison: Comparison, changes: Change[], limit: number
     [`diff --git a/${name} b/${name}`, `rename from ${name}`, `rename to ${name}`].some((header) =>
       headers.has(header),
     );
-  const shown = new Set(wanted.filter(isInPatch));
-  return { text: patch.text.trimEnd(), omitted: changes.filter((change) => !shown.has(change)) };
+  return { text: patch.text.trimEnd(), shown: new Set(wanted.filter(isInPatch)) };
 }

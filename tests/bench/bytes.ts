@@ -2,6 +2,23 @@ import { say } from '../support/codex-model.ts';
 import { answerAnything, runWorld } from '../support/turns.ts';
 import { launch, realCodex } from '../support/world.ts';
 import { owner, ratio, table } from './measure.ts';
+import { measureRecheck } from './recheck.ts';
+
+async function recheck() {
+  const { change, plain, sparring } = await measureRecheck(owner);
+  const row = (name, [review, again]) => [
+    name,
+    review,
+    again,
+    review + again,
+    ratio(plain[0] + plain[1], review + again),
+  ];
+  table(
+    `Bytes that are new on their thread, for a change of ${change} bytes and then a small fix (target: 2× fewer)`,
+    ['', 'Review', 'Re-check', 'Both', 'Times fewer'],
+    [row('Two plain `codex exec` reviews', plain), row('Sparring with `--diff`', sparring)],
+  );
+}
 
 export async function bytes() {
   const w = await runWorld(owner);
@@ -31,4 +48,5 @@ export async function bytes() {
   console.log(
     `A whole run of two tasks and two reviews is one command, and prints ${Buffer.byteLength(run.all)} bytes.`,
   );
+  await recheck();
 }

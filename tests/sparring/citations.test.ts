@@ -235,9 +235,11 @@ for (const count of [10, 200]) {
     w.fakeTurns({
       reply: `${cited.map((line) => `A claim about src/a.ts:${line}-${line + 20}.`).join('\n')}\nSTATUS: CONTINUE`,
     });
-    const { stdout } = expect(await w.ask('Hi'), 0, /\nNext \(reply\).*\n$/);
+    const { stdout } = expect(await w.ask('Hi'), 0);
+    assert.match(stdout, /\nNext \(reply\).*\n$/);
     assert.ok(stdout.length < 25_000);
-    for (const line of cited) assert.ok(stdout.includes(`${line}| src/a.ts says ${line}\n`), `line ${line}`);
+    for (const line of cited)
+      assert.ok(new RegExp(`${line}\\| src/a\\.ts says ${line}\\s`).test(stdout), `line ${line}`);
   });
 }
 

@@ -15,12 +15,12 @@ for (const source of ['.sparring/view.md', 'talk/view.md', '~/view.md']) {
     const first = expect(await w.ask(`Question, not ${source}:1`, '--position-file', file, '--diff', '--json'), 0).json;
     assert.match(w.codex.last().outputs[0], /searched/);
     assert.doesNotMatch(w.codex.heard(), /ZEBRA_/);
-    assert.equal(first.next, 'reply');
+    assert.equal(first.next, 'wrap-up');
     assert.match(w.read(w.log), /Round 1 · Codex.*sealed.*ZEBRA_view/s);
     assert.match(w.read(source), /ZEBRA_view/);
 
     expect(await w.ask('And now?'), 0, /Next \(wrap-up\)/);
-    assert.match(w.codex.last().prompt, /<claude-position>\nZEBRA_view.*2\| export const two/s);
+    assert.match(w.codex.last().prompt, /Attack it.*<claude-position>\nZEBRA_view.*2\| export const two/s);
     await w.ask('Once more');
     assert.doesNotMatch(w.codex.last().prompt, /ZEBRA/);
   });
@@ -77,11 +77,10 @@ const NEXT = {
   ],
   'an AGREE grounded by cited lines': [[['See src/app.js:1', BLIND, 'wrap-up']]],
   'an AGREE grounded by an attachment': [[['a', BLIND, 'wrap-up', ['--attach', 'README.md']]]],
-  'a blind AGREE': [
-    [
-      ['a', AGREE, 'reply', ['--position-file', 'README.md']],
-      ['b', AGREE, 'wrap-up'],
-    ],
+  'a blind AGREE': [[['a', AGREE, 'wrap-up', ['--position-file', 'README.md']]], /has not seen your view/],
+  'a blind AGREE beside a point in the view': [
+    [['a', AGREE, 'reply', ['--position', 'POINT A1 open P1: it leaks']]],
+    /Yours.*\nA1 open P1: it leaks/,
   ],
   'an AGREE that leaves a point disputed': [
     [

@@ -99,7 +99,7 @@ test('--attach takes documents from anywhere, lists what it cannot inline, and r
   expect(await w.ask('Look', ...files.flatMap((file) => ['--attach', file]), inApp), 0);
   assert.match(
     w.codex.last().prompt,
-    /计划\.md\n<attachment>\nThe plan\n.*moved.*too big to attach: long\.md.*not UTF-8.*image\.png/s,
+    /计划\.md\n<attachment>\n1\| The plan\n.*moved.*too big to attach: long\.md.*not UTF-8.*image\.png/s,
   );
   assert.doesNotMatch(w.codex.heard(), /LEAK|LONG/);
   assert.equal(w.codex.requests.length, 1);

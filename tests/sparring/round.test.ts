@@ -48,11 +48,11 @@ test('two rounds share a thread, and each records its own tokens', async (t) => 
     /2 rounds · 8,000 tokens in/,
   );
   assert.deepEqual(headings(w), [
+    '## Summary',
     '## Round 1 · Claude',
     '## Round 1 · Codex',
     '## Round 2 · Claude',
     '## Round 2 · Codex',
-    '## Summary',
   ]);
   expect(
     await w.sparring('status', '--log', w.log),
@@ -264,7 +264,7 @@ test('--dry-run changes nothing, and no text reaches the command line', async (t
   const w = await world(t);
   const before = contentsOf(w.project);
   const dryRun = (topic, message) =>
-    w.sparring('ask', '--topic', topic, '--message-file', w.draft(message), '--dry-run', '--json');
+    w.sparring('ask', '--log', w.log, '--topic', topic, '--message-file', w.draft(message), '--dry-run', '--json');
   const plain = await dryRun('a', 'b');
   const hostile = await dryRun('--sandbox "x" \\', '-c approval_policy="on-request"');
   assert.deepEqual(hostile.json.command, plain.json.command);

@@ -28,7 +28,9 @@ const CASES = [
   ['it agrees over an unread line of its own', debate(['AGREE'], { unread_codex: ['POINT C1: x'] }), 'reply'],
   ["it agrees over an unread line of Claude's", debate(['AGREE'], { unread_claude: ['POINT C1: x'] }), 'reply'],
   ['it agrees without evidence', debate([{ status: 'AGREE', ungrounded: true }]), 'reply'],
-  ["it agrees before it has had Claude's view", debate(['AGREE'], { undelivered: 'view' }), 'reply'],
+  ["it agrees before it has had Claude's view", debate(['AGREE'], { undelivered: 'view' }), 'wrap-up'],
+  ['it agrees over an open P2', debate(['AGREE'], { points: [{ state: 'open', severity: 'P2' }] }), 'wrap-up'],
+  ['it agrees over an open P1', debate(['AGREE'], { points: [{ state: 'open', severity: 'P1' }] }), 'reply'],
   ['it agreed once, and no longer does', debate(['AGREE', 'CONTINUE']), 'reply'],
 
   ['it asks for the user', debate(['NEED_USER']), 'ask-user'],

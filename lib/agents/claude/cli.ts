@@ -74,7 +74,8 @@ export function claudeInvocation(
 
 const LoginSchema = v.object({ apiKeySource: v.nullish(v.string()), subscriptionType: v.nullish(v.string()) });
 
-const REMEDY = 'Install Claude Code, or name it with CLAUDE_BIN. From inside Claude Code, use "run --as claude".';
+const REMEDY =
+  'Install Claude Code, or name it with CLAUDE_BIN. For a handoff from inside Claude Code, use "run --as claude".';
 
 /** With a real turn's arguments and an empty prompt, Claude Code checks them and stops short of any request. */
 function diagnose(claude: Program, access: Access): Diagnosis[] {

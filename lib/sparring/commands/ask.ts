@@ -1,11 +1,10 @@
 import { existsSync } from 'node:fs';
 import path from 'node:path';
 import { UserError } from '#base/errors';
-import { readMessage } from '#base/files';
-import { realPath } from '#base/paths';
 import { makeIgnoredFolder } from '#base/write';
-import type { Report } from '#cli/output';
+import { type Report, tell } from '#cli/output';
 import type { Lock } from '#process/lock';
+import { messageIn } from '#sparring/round/input';
 import type { AskOptions } from '#sparring/round/options';
 import { type PreparedRound, prepareRound } from '#sparring/round/prepare';
 import { withDiscussion, withLogLock } from '#sparring/round/recover';
@@ -18,20 +17,18 @@ import { createDiscussion, draftDiscussion } from './start.ts';
 const dryRun = ({ agent, turn }: PreparedRound) => agent.preview(turn);
 
 async function hold(discussion: Discussion, prepared: PreparedRound, lock: Lock, options: AskOptions): Promise<Report> {
-  const drafts = path.dirname(options.messageFile);
+  const drafts = path.dirname(options.messageFile ?? '');
   if (path.basename(drafts) === '.sparring') makeIgnoredFolder(drafts);
+  if (discussion.state.round === 0) tell(`Log: ${discussion.files.log}`);
   return roundReport(discussion, await holdRound(discussion, prepared, lock, options), prepared.record);
 }
 
 export async function askHere(options: AskOptions): Promise<Report> {
-  const { topic, log, messageFile, positionFile } = options;
-  if (positionFile && realPath(positionFile) === realPath(messageFile)) {
-    throw new UserError('--position-file is the message itself. Put the question and your own view in separate files.');
-  }
-  const text = readMessage(messageFile);
+  const { topic, log } = options;
+  const text = messageIn(options);
 
   if (topic !== undefined && !(log && existsSync(layoutOf(log).state))) {
-    const discussion = draftDiscussion(topic, log, options);
+    const discussion = draftDiscussion(topic, log, options, options.message !== undefined);
     const prepared = prepareRound(discussion, options, text);
     if (options.dryRun) return dryRun(prepared);
     return withLogLock(discussion.files, (lock) => {
@@ -40,7 +37,7 @@ export async function askHere(options: AskOptions): Promise<Report> {
     });
   }
 
-  if (!log) throw new UserError('Name the discussion with --log, or start one with --topic.');
+  if (!log) throw new UserError('Name the discussion with --log or --continue, or start one with --topic.');
   const prepare = (discussion: Discussion) => {
     if (topic === undefined || topic === discussion.state.topic) return prepareRound(discussion, options, text);
     throw new UserError(

@@ -1,19 +1,39 @@
+import { UserError } from '#base/errors';
 import { realPath } from '#base/paths';
+import { oneLine } from '#base/text';
 import { runDetached } from '#cli/detach';
+import { hostSandboxAdvice } from '#cli/host';
 import type { Report } from '#cli/output';
 import { ownCommand } from '#cli/shell';
+import { firstLine } from '#sparring/debate/points';
 import type { AskOptions } from '#sparring/round/options';
 import { readDiscussion } from '#sparring/store/discussion';
 import { freeLogPath, type Layout, layoutOf } from '#sparring/store/layout';
+import { latestLog } from '#sparring/store/listing';
+
+const MAX_TOPIC = 80;
+
+/** Which discussion a call means. A typed question that names none begins one, and is its topic. */
+function discussionFor(options: AskOptions): Pick<AskOptions, 'log' | 'topic'> {
+  const { log, topic, message } = options;
+  if (log) return { log, topic };
+  const project = realPath(options.project ?? process.cwd());
+  if (options.continue) return { log: latestLog(project), topic };
+  const subject = topic ?? (message && oneLine(firstLine(message), MAX_TOPIC));
+  return { log: subject && freeLogPath(project, subject), topic: subject };
+}
 
 /** A command that only waits for its detached twin need not load the round's code. */
 export async function ask(options: AskOptions): Promise<Report | undefined> {
-  const { log, topic, project, maxWait, detach, dryRun } = options;
-  if (!detach || dryRun) return (await import('./ask.ts')).askHere(options);
-  // The name of a new log is fixed here, so that this process knows what to tell the caller to wait for.
-  const newLog = !log && topic ? freeLogPath(realPath(project ?? process.cwd()), topic) : undefined;
-  const files = layoutOf(log ?? newLog ?? '');
-  return (await runDetached(files.lock, maxWait, newLog ? ['--log', newLog] : [])) ? undefined : stillRunning(files);
+  // Asked here, because inside Codex's sandbox what a detached twin says does not arrive.
+  const advice = hostSandboxAdvice();
+  if (advice) throw new UserError(advice);
+  const { log, topic } = discussionFor(options);
+  if (!options.detach || options.dryRun || !log) return (await import('./ask.ts')).askHere({ ...options, log, topic });
+  // The twin is told the log, so that this process knows what to tell the caller to wait for.
+  const chosen = [...(options.log ? [] : ['--log', log]), ...(topic === options.topic ? [] : [`--topic=${topic}`])];
+  const files = layoutOf(log);
+  return (await runDetached(files.lock, options.maxWait, chosen)) ? undefined : stillRunning(files);
 }
 
 export function stillRunning(files: Layout): Report {

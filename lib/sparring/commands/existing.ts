@@ -1,19 +1,21 @@
 import { UserError } from '#base/errors';
-import { readMessage } from '#base/files';
 import { lines, oneLine, someOf } from '#base/text';
 import type { Report } from '#cli/output';
 import { cancelHolder } from '#process/lock';
 import { isLocked } from '#process/lock-holder';
 import { waitUntil } from '#process/processes';
 import { requireNoSecret, scanSecrets } from '#safety/secrets/scan';
+import { nextStep } from '#sparring/debate/next';
 import { afterClaude, unsettled } from '#sparring/debate/points';
 import { answered } from '#sparring/debate/state';
+import { messageIn } from '#sparring/round/input';
+import { type MessageOptions, SUMMARY } from '#sparring/round/options';
 import { withDiscussion } from '#sparring/round/recover';
 import { roundReport, unreadText } from '#sparring/round/result';
 import type { Discussion } from '#sparring/store/discussion';
 import { saveState } from '#sparring/store/discussion';
 import { layoutOf } from '#sparring/store/layout';
-import { appendSection } from '#sparring/store/log';
+import { appendSection, prependSection } from '#sparring/store/log';
 import { noteSection, totals } from '#sparring/store/log-sections';
 import { recordOf } from '#sparring/store/records';
 import { stillRunning } from './background.ts';
@@ -43,16 +45,20 @@ export async function cancel({ log }: { log: string }): Promise<Report> {
   return { text, data: { cancelled, log } };
 }
 
-export function note({ log, messageFile, title }: Record<'log' | 'messageFile' | 'title', string>): Promise<Report> {
-  const message = readMessage(messageFile);
+export function note(options: MessageOptions & Record<'log' | 'title', string>): Promise<Report> {
+  const { log, messageFile, title } = options;
+  const message = messageIn(options);
   return withDiscussion(layoutOf(log), (discussion) => {
     const { state } = discussion;
     requireNoSecret(messageFile, scanSecrets(state.project));
     const { points, unread } = afterClaude(state.points, message);
     state.points = points;
     state.unread_claude = unread;
+    state.noted = true;
     saveState(discussion);
-    appendSection(discussion, noteSection(state, title, message));
+    const isClosing = title === SUMMARY || nextStep(state) === 'wrap-up';
+    const section = noteSection(state, title, message, recordOf(discussion, state.round)?.outside ?? []);
+    (isClosing ? prependSection : appendSection)(discussion, section);
     const open = unsettled(state.points).map((point) => point.id);
     return {
       text: lines(

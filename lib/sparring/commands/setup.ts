@@ -1,14 +1,20 @@
 import type { installOptions, Values } from '#cli/options';
 import { type Allow, allowIn } from '#setup/allow';
-import { doctorReport, examineCodex } from '#setup/doctor';
+import { doctorReport, examineClaude, examineCodex } from '#setup/doctor';
 import { installSkill, uninstallSkill } from '#setup/install';
+import type { Settings } from '#sparring/round/options';
+import { defaultPartner } from '#sparring/round/partner';
 import { projectOf } from './start.ts';
 
 type Options = { project: string | undefined; codexBin: string | undefined };
 
 export const allow = (options: Options & Allow) => allowIn(projectOf(options), options);
 
-export const doctor = (options: Options) => doctorReport(examineCodex(projectOf(options), options.codexBin));
+export function doctor(options: Options & Pick<Settings, 'partner'>) {
+  const project = projectOf(options);
+  const isClaude = (options.partner ?? defaultPartner()) === 'claude';
+  return doctorReport(isClaude ? examineClaude(project) : examineCodex(project, options.codexBin));
+}
 
 export const install = (options: Values<typeof installOptions>) =>
   installSkill('sparring', ['claude', 'codex'], options);

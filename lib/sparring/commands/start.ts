@@ -1,13 +1,15 @@
 import { appendFileSync, existsSync, mkdirSync } from 'node:fs';
-import { codexDefaults } from '#agents/agents';
+import { judgingDefaults } from '#agents/agents';
 import { attempt, UserError } from '#base/errors';
 import { readRecord } from '#base/files';
 import { realPath, storePath } from '#base/paths';
 import { lines } from '#base/text';
 import { makeIgnoredFolder, writeWhole } from '#base/write';
 import type { Report } from '#cli/output';
+import { namesOf } from '#sparring/debate/speakers';
 import { StateSchema, withDefaults } from '#sparring/debate/state';
 import type { Settings } from '#sparring/round/options';
+import { defaultPartner, presentLead } from '#sparring/round/partner';
 import { USER_TOOLS } from '#sparring/round/prepare';
 import { requireProject, withLogLock } from '#sparring/round/recover';
 import { type Discussion, saveState } from '#sparring/store/discussion';
@@ -27,17 +29,28 @@ function requireUnused(files: Layout): void {
 }
 
 /** A new discussion, in memory only. */
-export function draftDiscussion(topic: string, log: string | undefined, settings: Settings): Discussion {
+export function draftDiscussion(
+  topic: string,
+  log: string | undefined,
+  settings: Settings,
+  isTyped = false,
+): Discussion {
   const project = projectOf(settings);
   const files = layoutOf(log ?? freeLogPath(project, topic));
   if (!/\.md$/.test(files.log)) throw new UserError(`${files.log} must end in .md. Correct --log.`);
   requireUnused(files);
-  const config = codexDefaults();
+  const partner = settings.partner ?? defaultPartner();
+  if (partner === 'claude' && settings.useUserConfig)
+    throw new UserError('--use-user-config is only for Codex as the partner. Leave it out.');
+  const config = judgingDefaults(partner, project);
   const state = withDefaults({
     version: 1,
     topic,
     project,
     log: realPath(files.log),
+    partner,
+    // A script that hands Codex a file, with no terminal and no sign of a host, is taken for Claude.
+    lead: presentLead(isTyped) ?? (partner === 'codex' ? 'claude' : 'user'),
     model: settings.model ?? config.model,
     effort: settings.effort ?? config.effort,
     reply_language: settings.replyLanguage,
@@ -56,7 +69,9 @@ export function createDiscussion(discussion: Discussion): void {
   requireUnused(files);
   makeIgnoredFolder(files.folder);
   saveState(discussion);
-  writeWhole(files.log, `${headerSection(state, codexDefaults().provider)}\n`, { durable: false });
+  writeWhole(files.log, `${headerSection(state, judgingDefaults(state.partner, state.project).provider)}\n`, {
+    durable: false,
+  });
   // Only `status` needs this list, to find logs outside the default folder.
   attempt(() => {
     mkdirSync(storePath(), { recursive: true });
@@ -66,15 +81,26 @@ export function createDiscussion(discussion: Discussion): void {
 
 export async function start(options: Settings & { topic: string; log: string | undefined }): Promise<Report> {
   const discussion = draftDiscussion(options.topic, options.log, options);
-  const { log, project, model, effort, use_user_config } = discussion.state;
+  const { log, project, partner, model, effort, use_user_config } = discussion.state;
   await withLogLock(discussion.files, () => createDiscussion(discussion));
-  const provider = codexDefaults().provider;
+  const { provider } = judgingDefaults(partner, project);
   const draft = draftPath(project, log, 1);
   const text = lines(
     `Log: ${log}`,
-    `Model: ${model ?? "Codex's default"} · effort: ${effort ?? "Codex's default"} · provider: ${provider}`,
+    `Model: ${model ?? `${namesOf(discussion.state).partner}'s default`} · effort: ${effort}${provider ? ` · provider: ${provider}` : ''}`,
     use_user_config && `Warning: ${USER_TOOLS}`,
     `Next: write your question to ${draft}, then run: ${askCommand(log, draft)}`,
   );
-  return { text, data: { log, project, model, effort, provider, warnings: use_user_config ? [USER_TOOLS] : [] } };
+  return {
+    text,
+    data: {
+      log,
+      project,
+      partner,
+      model,
+      effort,
+      provider: provider ?? null,
+      warnings: use_user_config ? [USER_TOOLS] : [],
+    },
+  };
 }

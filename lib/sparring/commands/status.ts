@@ -1,16 +1,15 @@
-import { existsSync, readFileSync } from 'node:fs';
-import path from 'node:path';
-import * as v from 'valibot';
+import { existsSync } from 'node:fs';
 import { describeUsage } from '#agents/usage';
-import { attempt, messageOf } from '#base/errors';
-import { entriesOf } from '#base/files';
+import { messageOf } from '#base/errors';
 import { realPath } from '#base/paths';
 import { counted, duration, lines, oneLine, someOf } from '#base/text';
 import type { Report } from '#cli/output';
 import { ownCommand } from '#cli/shell';
+import { namesOf } from '#sparring/debate/speakers';
 import { answered, type Round } from '#sparring/debate/state';
 import { readDiscussion } from '#sparring/store/discussion';
-import { defaultFolder, type Layout, layoutOf, logIndexFile, STATE_SUFFIX } from '#sparring/store/layout';
+import { type Layout, layoutOf } from '#sparring/store/layout';
+import { logsOf } from '#sparring/store/listing';
 
 const MAX_LISTED = 200;
 
@@ -30,10 +29,12 @@ async function statusOf(log: string): Promise<Report> {
   const { state } = readDiscussion(files);
   const { topic, project, model, effort, reply_language, use_user_config, thread_id, max_rounds } = state;
   const { pending, points, rounds } = state;
+  const { lead, partner } = namesOf(state);
   const completed = answered(state).length;
   const text = lines(
     `Topic: ${oneLine(topic, 300)}`,
     `Project: ${project}`,
+    `Lead: ${lead} · partner: ${partner}`,
     `Model: ${model ?? 'default'} · effort: ${effort ?? 'default'} · language: ${reply_language} · ${use_user_config ? "the user's own tools" : 'isolated'}`,
     `Thread: ${thread_id ?? 'none yet'}`,
     `Running: ${running ? 'yes' : 'no'}${pending && !running ? ` (round ${pending.round} was interrupted)` : ''}`,
@@ -45,23 +46,22 @@ async function statusOf(log: string): Promise<Report> {
         points.map((point) => `${point.id} ${point.state}`),
         50,
       )}`,
-    state.sealed && "Claude's view is sealed until Codex has answered.",
+    state.sealed && `The lead's view is sealed until ${partner} has answered.`,
     pending && `Next: ${ownCommand('wait', '--log', log)}`,
   );
   const settings = { topic, project, log, model, effort, reply_language, use_user_config, thread_id, max_rounds };
-  return { text, data: { ...settings, running, rounds_completed: completed, rounds, points } };
-}
-
-function logsOf(project: string): string[] {
-  const folder = defaultFolder(project);
-  const inDefaultFolder = entriesOf(path.join(folder, '.sparring'))
-    .filter(({ name }) => name.endsWith(STATE_SUFFIX))
-    .map(({ name }) => path.join(folder, `${name.slice(0, -STATE_SUFFIX.length)}.md`));
-  const elsewhere = (attempt(() => readFileSync(logIndexFile(), 'utf8')) ?? '')
-    .split('\n')
-    .filter((line) => line.startsWith(`[${JSON.stringify(project)},`))
-    .flatMap((line) => attempt(() => v.parse(v.tuple([v.string(), v.string()]), JSON.parse(line))[1]) ?? []);
-  return [...new Set([...inDefaultFolder, ...elsewhere])].filter((log) => existsSync(layoutOf(log).state)).sort();
+  return {
+    text,
+    data: {
+      ...settings,
+      lead: state.lead,
+      partner: state.partner,
+      running,
+      rounds_completed: completed,
+      rounds,
+      points,
+    },
+  };
 }
 
 async function summaryOf(log: string) {

@@ -1,5 +1,5 @@
 import { isBeyondRetry } from '#agents/failures';
-import { unreadLines, unsettled } from './points.ts';
+import { blocking, unreadLines } from './points.ts';
 import { answered, type State } from './state.ts';
 
 export type Next = 'wait' | 'stop' | 'retry' | 'wrap-up' | 'ask-user' | 'reply';
@@ -8,8 +8,8 @@ export const isOutOfRounds = (state: State) => answered(state).length >= (state.
 
 export function isConsensus(state: State): boolean {
   const last = answered(state).at(-1);
-  const isAllSettled = unsettled(state.points).length === 0 && unreadLines(state).length === 0;
-  return last?.status === 'AGREE' && !last.ungrounded && isAllSettled && !state.undelivered;
+  const isAllSettled = blocking(state.points).length === 0 && unreadLines(state).length === 0;
+  return last?.status === 'AGREE' && !last.ungrounded && isAllSettled;
 }
 
 export const isDeadlock = (state: State) =>

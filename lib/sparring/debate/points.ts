@@ -5,7 +5,18 @@ export const isSettled = (point: Point) => point.state === 'accepted' || point.s
 
 export const unsettled = (points: Point[]) => points.filter((point) => !isSettled(point));
 
+/** The points that hold up the end of a debate. One without a severity does. */
+export const blocking = (points: Point[]) =>
+  unsettled(points).filter(({ severity }) => severity !== 'P2' && severity !== 'P3');
+
 export const unreadLines = (state: State) => [...state.unread_codex, ...state.unread_claude];
+
+export const labelOf = ({ id, severity }: Point) => (severity ? `${id} ${severity}` : id);
+
+export const firstLine = (text: string) => text.split('\n', 1)[0] ?? '';
+
+/** The latest word of the side that did not open the point. */
+export const answerTo = (point: Point) => (point.by ? point.codex : point.claude);
 
 /** The points after one side's turn, and the lines to put back to it. */
 export interface Tally {
@@ -13,49 +24,61 @@ export interface Tally {
   unread: string[];
 }
 
-/** `play` says whether it understood the move. A line in a code block may be a quotation, and need not count. */
-function tally(
-  points: Point[],
-  text: string,
-  play: (move: Move, byId: Map<string, Point>, moves: Move[]) => boolean,
-): Tally {
+/** What a side's points are marked with, what their ids begin with, and where its latest word is kept. */
+const LEAD = { by: 'lead', letter: 'A', word: 'claude' } as const;
+const PARTNER = { by: undefined, letter: 'C', word: 'codex' } as const;
+
+/**
+ * A side opens, holds or withdraws its own points, and accepts or disputes the other's, whose line it may repeat.
+ * A line in a code block may be a quotation: it need not count, and can only open a point of the partner's.
+ */
+function tally({ by, letter, word }: typeof LEAD | typeof PARTNER, points: Point[], turn: string): Tally {
   const byId = new Map(points.map((point) => [point.id, { ...point }]));
-  const moves = readMoves(text);
-  const refused = moves.filter((move) => !play(move, byId, moves) && !move.inCode).map((move) => move.line);
-  return { points: [...byId.values()], unread: [...malformedLines(text, new Set(byId.keys())), ...refused] };
-}
-
-/** Only Claude accepts or disputes a point. It may repeat the line that it answers. */
-export const afterClaude = (points: Point[], message: string) =>
-  tally(points, message, ({ id, state, text, inCode }, byId) => {
-    const point = byId.get(id);
-    if (!point || inCode) return false;
-    if (state !== 'accepted' && state !== 'disputed') return state === 'open' || state === point.state;
-    if (point.state !== 'withdrawn') Object.assign(point, { state, claude: text });
-    return true;
-  });
-
-/** Only Codex opens, holds or withdraws a point. A line in a code block can only open one. */
-export function afterCodex(points: Point[], reply: string): Tally {
-  const earlier = new Set(points.map((point) => point.id));
-  let written: Set<string> | undefined;
+  const earlier = new Set(byId.keys());
+  const moves = readMoves(turn);
+  const written = new Set(moves.map((move) => move.id));
   let spare = 0;
-  return tally(points, reply, ({ id, state, text, inCode }, byId, moves) => {
-    const point = byId.get(id);
-    if (state === 'accepted' || state === 'disputed' || (point && inCode)) return state === point?.state;
-    if (!point) {
-      if (state !== 'withdrawn') byId.set(id, { id, state: 'open', text });
-    } else if (state === 'open' && text && text !== point.text && (isSettled(point) || !earlier.has(id))) {
-      // One id for two objections: both are kept.
-      written ??= new Set(moves.map((move) => move.id));
-      do spare++;
-      while (byId.has(`C${spare}`) || written.has(`C${spare}`));
-      byId.set(`C${spare}`, { id: `C${spare}`, state: 'open', text });
-    } else if (isSettled(point)) {
-      return state !== 'held';
-    } else {
-      Object.assign(point, { state: state === 'open' && point.state !== 'open' ? 'held' : state, codex: text });
-    }
+
+  function open({ text, severity }: Move, id: string): true {
+    byId.set(id, { id, state: 'open', text, ...(severity && { severity }), ...(by && { by }) });
     return true;
-  });
+  }
+
+  function spareId(): string {
+    do spare++;
+    while (byId.has(letter + spare) || written.has(letter + spare));
+    return letter + spare;
+  }
+
+  /** Says whether it understood the move. */
+  function play(move: Move): boolean {
+    const { id, state, text, severity, inCode } = move;
+    const point = byId.get(id);
+    const isAnswer = state === 'accepted' || state === 'disputed';
+    if (inCode && (point || by)) return false;
+    if (!point) return !isAnswer && (!by || id.startsWith(letter)) && (state === 'withdrawn' || open(move, id));
+    const isOwn = point.by === by;
+    const isOtherObjection = state === 'open' && text !== '' && firstLine(text) !== firstLine(point.text);
+    // One id for two objections: both are kept.
+    if (isOtherObjection && (isOwn ? isSettled(point) || !earlier.has(id) : id.startsWith(letter)))
+      return open(move, spareId());
+    if (isOwn === isAnswer) return state === point.state || state === 'open';
+    if (!isOwn) {
+      if (point.state !== 'withdrawn') Object.assign(point, { state, [word]: text });
+      return true;
+    }
+    if (isSettled(point)) return state !== 'held';
+    const isHeld = state === 'open' && point.state !== 'open';
+    Object.assign(point, { state: isHeld ? 'held' : state, [word]: text }, severity && { severity });
+    return true;
+  }
+
+  const refused = moves.filter((move) => !play(move) && !move.inCode).map((move) => move.line);
+  return { points: [...byId.values()], unread: [...malformedLines(turn, new Set(byId.keys())), ...refused] };
 }
+
+// As in the stored keys, Claude stands for the lead and Codex for the partner.
+
+export const afterClaude = (points: Point[], message: string) => tally(LEAD, points, message);
+
+export const afterCodex = (points: Point[], reply: string) => tally(PARTNER, points, reply);

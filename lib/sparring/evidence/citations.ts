@@ -3,13 +3,14 @@ import path from 'node:path';
 import * as v from 'valibot';
 import { attempt } from '#base/errors';
 import { decode, isFile, MAX_FILE_BYTES, statOf } from '#base/files';
-import { projectPath } from '#base/paths';
+import { projectPath, resolveTyped, withSlashes } from '#base/paths';
 import { clip, printable } from '#base/text';
 import { type Scan, secrecyTest } from '#safety/secrets/scan';
 import { findMentions, type Mention } from './mentions.ts';
 
-const MAX_QUOTED_LINES = 8;
-const MAX_QUOTED_WIDTH = 160;
+const MAX_QUOTED_LINES = 200;
+const MAX_QUOTED_WIDTH = 500;
+const MAX_QUOTE = 16_000;
 const MAX_CANDIDATES = 50;
 
 /** Distinct mentions beyond this many in one text are not checked. */
@@ -19,6 +20,7 @@ export const CitationSchema = v.object({
   text: v.string(),
   path: v.string(),
   line: v.number(),
+  lastLine: v.optional(v.number()),
   result: v.picklist(['found', 'no-file', 'no-line', 'ambiguous', 'withheld']),
   /** The cited lines, or why they are not shown. */
   detail: v.string(),
@@ -41,14 +43,38 @@ function filesByName({ folders }: Scan): Map<string, string[]> {
   return index;
 }
 
+/** The first rows that fit into `limit` characters. */
+function within(rows: string[], limit: number): string[] {
+  let used = 0;
+  return rows.filter((row) => {
+    used += row.length + 1;
+    return used <= limit;
+  });
+}
+
+const splitLines = (content: string) => (content ? content.replace(/\r?\n$/, '').split(/\r?\n/) : []);
+
 function quote(source: string[], { line, lastLine }: Mention): string {
   const shown = source.slice(line - 1, Math.min(lastLine, line + MAX_QUOTED_LINES - 1));
   const rows = shown.map((text, offset) => `${line + offset}| ${printable(clip(text.trimEnd(), MAX_QUOTED_WIDTH))}`);
-  return [...rows, ...(line + shown.length <= lastLine ? [`… to line ${lastLine}`] : [])].join('\n');
+  const fitting = within(rows, MAX_QUOTE);
+  return [...fitting, ...(line + fitting.length <= lastLine ? [`… to line ${lastLine}`] : [])].join('\n');
 }
 
-/** Resolves the citations in a text. "Found" means that the line exists, not that the claim about it holds. */
-export function checkCitations(text: string, scan: Scan): { citations: Citation[]; isComplete: boolean } {
+const lookUp = (source: string[], mention: Mention): Pick<Citation, 'result' | 'detail'> =>
+  mention.line < 1 || mention.lastLine > source.length
+    ? { result: 'no-line', detail: `the file ends at line ${source.length}` }
+    : { result: 'found', detail: quote(source, mention) };
+
+/**
+ * Resolves the citations in a text. "Found" means that the line exists, not that the claim about it holds.
+ * `documents` are the texts that were attached, by their real paths: those can be cited wherever they lie.
+ */
+export function checkCitations(
+  text: string,
+  scan: Scan,
+  documents: Record<string, string> = {},
+): { citations: Citation[]; isComplete: boolean } {
   const { project } = scan;
   const isSecret = secrecyTest(scan);
   const inside = memoized((written) => projectPath(project, written));
@@ -69,7 +95,7 @@ export function checkCitations(text: string, scan: Scan): { citations: Citation[
     const file = path.join(project, relative);
     const content = (statOf(file)?.size ?? 0) > MAX_FILE_BYTES ? undefined : attempt(() => decode(readFileSync(file)));
     if (content === undefined || content.includes('\0')) return undefined;
-    return content ? content.replace(/\r?\n$/, '').split(/\r?\n/) : [];
+    return splitLines(content);
   });
 
   const isPrivate = (relative: string) => isSecret(relative) || /(^|\/)\.(git|sparring)\//i.test(relative);
@@ -88,9 +114,33 @@ export function checkCitations(text: string, scan: Scan): { citations: Citation[
     return /^\.[a-z]/i.test(extension) && extensions.has(extension);
   };
 
+  const apart = Object.keys(documents).filter((file) => {
+    const relative = inside(file);
+    return relative === undefined || /(^|\/)\.sparring\//.test(relative);
+  });
+  const documentLines = memoized((file) => splitLines(documents[file] ?? ''));
+
+  /** An attachment that the project's own files do not answer for. Its short name counts unless a file has that path. */
+  function inDocument(mention: Mention, isProjectFile: boolean): Citation | undefined {
+    const { readings, line, lastLine, suffix } = mention;
+    for (const written of apart.length > 0 ? readings : []) {
+      const ending = `/${written.replaceAll('\\', '/')}`;
+      const [file, rival] = apart.filter(
+        (each) => each === resolveTyped(written, project) || (!isProjectFile && withSlashes(each).endsWith(ending)),
+      );
+      if (!file) continue;
+      const place = { text: written + suffix, path: inside(file) ?? file, line, lastLine };
+      if (rival) return { ...place, result: 'ambiguous', detail: 'several attachments have that name' };
+      return { ...place, ...lookUp(documentLines(file), mention) };
+    }
+    return undefined;
+  }
+
   function resolve(mention: Mention): Citation | undefined {
     const { readings, guess, line, lastLine } = mention;
     const exact = readings.find((reading) => exactly(reading).length > 0);
+    const attached = inDocument(mention, exact !== undefined);
+    if (attached) return attached;
     const written = exact ?? readings.find((reading) => byEnding(reading).length > 0) ?? guess;
     const files = exact ? exactly(exact) : narrowed(byEnding(written), lastLine);
     if (files.length === 0 && !(mention.looksLikeFile ?? isKindOfFileHere(path.posix.extname(guess)))) return undefined;
@@ -99,6 +149,7 @@ export function checkCitations(text: string, scan: Scan): { citations: Citation[
       text: written + mention.suffix,
       path: relative ?? written,
       line,
+      lastLine,
       result,
       detail,
     });
@@ -108,8 +159,8 @@ export function checkCitations(text: string, scan: Scan): { citations: Citation[
     if (isPrivate(relative)) return cite('withheld', 'a secret or private file');
     const source = linesOf(relative);
     if (!source) return cite('withheld', 'binary, unreadable or over 10 MB');
-    if (line < 1 || lastLine > source.length) return cite('no-line', `the file ends at line ${source.length}`);
-    return cite('found', quote(source, mention));
+    const { result, detail } = lookUp(source, mention);
+    return cite(result, detail);
   }
 
   const seen = new Set<string>();
@@ -133,20 +184,22 @@ export function listCitations(citations: Citation[], limit: number): string {
     .filter((citation) => citation.result !== 'found')
     .map((citation) => `! ${describeFault(citation)}`);
   const found = citations.filter((citation) => citation.result === 'found');
-  const whole = [...faults, ...found.map((citation) => `${citation.path}\n${citation.detail}`)];
+  const whole = found.map((citation) => `${citation.path}\n${citation.detail}`);
   const width = Math.max(60, Math.floor(limit / citations.length) - 1);
-  const short = () => [
-    ...faults,
-    ...found.map(
-      ({ path: file, detail }) => `${file}:${clip(detail.split('\n')[0] ?? '', Math.max(30, width - file.length))}`,
-    ),
-  ];
-  const entries = whole.join('\n').length <= limit ? whole : short();
-  let used = 0;
-  const shown = entries.filter((entry) => {
-    used += entry.length + 1;
-    return used <= limit;
+  const short = found.map(({ path: file, detail, line, lastLine = line }) => {
+    const more = lastLine > line ? ` … to line ${lastLine}` : '';
+    return `${file}:${clip(detail.split('\n', 1)[0] ?? '', Math.max(30, width - file.length - more.length - 1))}${more}`;
   });
+  // Each citation has its first line; what room is left goes to whole ranges, in their order.
+  let spare = limit - [...faults, ...short].join('\n').length - 1;
+  const quotes = whole.map((entry, index) => {
+    const cost = entry.length - (short[index]?.length ?? 0);
+    if (cost > spare) return short[index] ?? '';
+    spare -= cost;
+    return entry;
+  });
+  const entries = [...faults, ...quotes];
+  const shown = within(entries, limit);
   const rest = entries.length - shown.length;
   return [...shown, ...(rest > 0 ? [`[${rest} more are not shown; the log has them all.]`] : [])].join('\n');
 }

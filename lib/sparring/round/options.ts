@@ -8,6 +8,7 @@ import {
   inputFile,
   longTurnOptions,
   modelName,
+  oneOf,
   optional,
   required,
   several,
@@ -17,33 +18,55 @@ import {
 
 export const log = required('--log <file>', "The discussion's Markdown log", filePath);
 
-export const project = optional('--project <dir>', 'The project that Codex reads (default: this folder)', filePath);
+export const project = optional(
+  '--project <dir>',
+  'The project that the partner reads (default: this folder)',
+  filePath,
+);
 
-export const messageFile = required('--message-file <file>', 'The file that holds the text; - for stdin', inputFile);
+const message = {
+  message: optional('[message]', 'The text itself, in quotes', text),
+  messageFile: optional('--message-file <file>', 'The file that holds the text; - for stdin', inputFile),
+};
+
+export const partner = optional(
+  '--partner <name>',
+  'Who answers: codex or claude (default: codex, but claude inside Codex)',
+  oneOf(['codex', 'claude']),
+);
 
 export const newLog = optional('--log <file>', 'The log (default: <project>/sparring/<date>-<topic>.md)', filePath);
 
 export const settings = {
   project,
-  model: optional('--model <name>', "Codex's model (default: from config.toml)", modelName),
-  effort: optional('--effort <word>', "Codex's reasoning effort (default: from config.toml)", effortName),
+  partner,
+  model: optional('--model <name>', "The partner's model (default: from its own settings)", modelName),
+  effort: optional(
+    '--effort <word>',
+    "The partner's reasoning effort (default: from its own settings, else high)",
+    effortName,
+  ),
   replyLanguage: optional('--reply-language <name>', 'The language of the replies (default: English)', text),
   rounds: optional('--rounds <n>', 'The most rounds to hold; failed ones do not count (default: no limit)', count),
   useUserConfig: flag('--use-user-config', "Give Codex the user's own tools, which no sandbox covers"),
 };
 
 export const askOptions = {
+  ...message,
+  continue: flag('--continue', "Go on with the project's latest discussion"),
   log: newLog,
-  messageFile,
   topic: optional('--topic <text>', 'Start a discussion on this topic first', text),
-  positionFile: optional('--position-file <file>', "Claude's own view, sealed until Codex has answered", inputFile),
+  positionFile: optional('--position-file <file>', 'Your own view, sealed until the partner has answered', inputFile),
+  position: optional('--position <text>', 'The same, as text in quotes', text),
   diff: flag('--diff', 'Attach the uncommitted work, new files included'),
   base: optional('--base <ref>', 'Attach everything since this branch left that one', text),
+  commit: optional('--commit <ref>', 'Attach one commit, or a range A..B', text),
   attach: optional('--attach <file>', 'Attach a document; may be repeated', several(filePath)),
   ...settings,
   ...longTurnOptions,
 };
 
+export type MessageOptions = Values<typeof message>;
 export type Settings = Values<typeof settings>;
 export type AskOptions = Values<typeof askOptions>;
 
@@ -52,6 +75,7 @@ export const start = {
   log: newLog,
   ...settings,
 };
-export const note = { log, messageFile, title: defaulted('--title <text>', "The section's heading", text, 'Summary') };
+export const SUMMARY = 'Summary';
+export const note = { log, ...message, title: defaulted('--title <text>', "The section's heading", text, SUMMARY) };
 export const status = { log: optional(log.syntax, log.help, filePath), project };
 export const allow = { ...allowOptions(['secrets', 'read']), project };

@@ -1,4 +1,3 @@
-import { codexAgent } from '#agents/agents';
 import { UserError } from '#base/errors';
 import { isFolder, statOf } from '#base/files';
 import { ownCommand } from '#cli/shell';
@@ -9,6 +8,7 @@ import { type Discussion, readDiscussion, requireDiscussion } from '#sparring/st
 import type { Layout } from '#sparring/store/layout';
 import { syncLog } from '#sparring/store/log';
 import { newRecord, recordOf } from '#sparring/store/records';
+import { partnerOf } from './partner.ts';
 import { settleRound } from './settle.ts';
 
 export const withLogLock = <T>(files: Layout, work: (lock: Lock) => T | Promise<T>, patienceMs = 0) =>
@@ -18,7 +18,7 @@ export const withLogLock = <T>(files: Layout, work: (lock: Lock) => T | Promise<
     work,
   );
 
-/** Settles the round of a command that was killed, from the events that Codex had written. */
+/** Settles the round of a command that was killed, from the events that the partner had written. */
 function recover(discussion: Discussion): void {
   const { files, state } = discussion;
   if (!state.pending) return;
@@ -26,17 +26,17 @@ function recover(discussion: Discussion): void {
   const { round, started } = pending;
   const seconds = Math.max(0, ((statOf(files.events(round))?.mtimeMs ?? 0) - Date.parse(started)) / 1000);
   const turn = {
-    ...codexAgent(state.project).salvage<string>({ thread: threadOf(state) }, files.events(round)),
+    ...partnerOf(state).salvage<string>({ thread: threadOf(state) }, files.events(round)),
     seconds,
   };
-  const record = recordOf(discussion, round) ?? newRecord({ message: '' });
+  const record = recordOf(discussion, round) ?? newRecord({ lead: state.lead, message: '' });
   settleRound(discussion, pending, record, turn, scanSecrets(state.project));
 }
 
 /** A discussion that the Python skill began says only in its events what Codex has read and spent. */
 function completeFromEvents({ files, state }: Discussion): void {
   if (state.grounded !== undefined) return;
-  const replies = answered(state).map(({ round }) => codexAgent(state.project).salvage({}, files.events(round)));
+  const replies = answered(state).map(({ round }) => partnerOf(state).salvage({}, files.events(round)));
   state.grounded = replies.some((reply) => reply.reads > 0);
   state.thread_usage = replies.at(-1)?.usage;
 }

@@ -1,10 +1,11 @@
 import { describeUsage } from '#agents/usage';
 import { readStatus } from '#base/status-line';
-import { clip, duration, excerpt, frame, lines, paragraphs } from '#base/text';
+import { clip, counted, duration, excerpt, frame, lines, oneLine, paragraphs } from '#base/text';
 import { MAX_OUTPUT, type Report } from '#cli/output';
 import { ownCommand } from '#cli/shell';
 import { isConsensus, isDeadlock, type Next, nextStep } from '#sparring/debate/next';
-import { unsettled } from '#sparring/debate/points';
+import { labelOf, unsettled } from '#sparring/debate/points';
+import { namesOf } from '#sparring/debate/speakers';
 import type { Point, Round, State } from '#sparring/debate/state';
 import { listCitations } from '#sparring/evidence/citations';
 import type { Discussion } from '#sparring/store/discussion';
@@ -13,51 +14,82 @@ import { STATUSES } from '#sparring/store/log-sections';
 import type { RoundRecord } from '#sparring/store/records';
 
 const MAX_POINTS_TEXT = 4000;
+const REST_OF_POINTS = 'Add --json for all of them.';
 const MAX_UNREAD_TEXT = 2000;
 const MIN_CITATIONS_TEXT = 5000;
 
+function whyItEnds(state: State): string {
+  const { partner } = namesOf(state);
+  if (!isConsensus(state))
+    return state.max_rounds === 1 ? `that is ${partner}'s opinion` : 'the rounds are used up, without consensus';
+  return state.undelivered
+    ? `${partner} has no objection, and has not seen your view; go on only if yours differs`
+    : `${partner} agrees; go on only if you do not`;
+}
+
 function advice(next: Next, { files, state }: Discussion, round: Round, record: RoundRecord | undefined): string {
+  const { partner } = namesOf(state);
+  const isPerson = state.lead === 'user';
+  const isTyped = isPerson || record?.isInline;
   const draft = draftPath(state.project, files.log, round.round + 1);
   const [sent = draft, ...material] = record?.resend ?? [];
   const again = askCommand(files.log, sent, ...material);
-  const goOn = `write to ${draft}, then run: ${askCommand(files.log, draft)}`;
+  const goOn = isTyped
+    ? `add your answer, in quotes, to: ${ownCommand('ask', '--detach', '--log', files.log)}`
+    : `write to ${draft}, then run: ${askCommand(files.log, draft)}`;
   if (next === 'retry') return again;
-  if (next === 'stop') return `tell the user the cause. Only once it is fixed: ${again}`;
+  if (next === 'stop')
+    return `${isPerson ? 'once the cause' : 'tell the user the cause. Only once it'} is fixed: ${again}`;
   if (next === 'ask-user') {
-    const what = round.status === 'NEED_USER' ? "Codex's question" : 'the deadlock';
-    return `put ${what} to the user. With their decision, ${goOn}`;
+    const what = round.status === 'NEED_USER' ? `${partner}'s question` : 'the deadlock';
+    return isPerson ? `${what} is yours to decide; ${goOn}` : `put ${what} to the user. With their decision, ${goOn}`;
   }
   if (next === 'wrap-up') {
     const summary = draftPath(state.project, files.log, 'summary');
-    const why = isConsensus(state)
-      ? 'Codex agrees; go on only if you do not'
-      : 'the rounds are used up, without consensus';
-    return `${why}. Write the summary to ${summary}, then run: ${ownCommand('note', '--log', files.log, '--message-file', summary)}`;
+    const close = isTyped
+      ? `To close the log, add a summary, in quotes, to: ${ownCommand('note', '--log', files.log)}`
+      : `Write the summary to ${summary}, then run: ${ownCommand('note', '--log', files.log, '--message-file', summary)}`;
+    return `${whyItEnds(state)}. ${close}`;
   }
-  return `${state.undelivered ? 'Codex gets your sealed view with the next message; ' : ''}${goOn}`;
+  return `${state.undelivered ? `${partner} gets your sealed view with the next message; ` : ''}${goOn}`;
 }
 
-const bothCases = ({ id, text, codex, claude }: Point) =>
-  lines(
-    `${id}: ${clip(text, 300)}`,
-    `  Codex:  ${clip(codex || text, 400)}`,
-    `  Claude: ${clip(claude ?? '(no answer)', 400)}`,
+function bothCases(point: Point, state: State): string {
+  const { lead, partner } = namesOf(state);
+  const { by, text, codex, claude } = point;
+  const said = (name: string, word: string | undefined, isAuthor: boolean) =>
+    `  ${`${name}:`.padEnd(7)} ${oneLine(word || (isAuthor ? text : '(no answer)'), 400)}`;
+  return lines(`${labelOf(point)}: ${oneLine(text, 300)}`, said(partner, codex, !by), said(lead, claude, Boolean(by)));
+}
+
+function pointsList(heading: string, points: Point[]): string {
+  const list = points.map(
+    ({ id, state, severity, text }) => `${id} ${state}${severity ? ` ${severity}` : ''}: ${oneLine(text, 120)}`,
   );
+  return list.length > 0 ? lines(heading, excerpt(list.join('\n'), MAX_POINTS_TEXT, REST_OF_POINTS)) : '';
+}
 
 function pointsText({ state }: Discussion, next: Next): string {
   const open = unsettled(state.points);
-  const rest = 'Add --json for all of them.';
   if (next === 'ask-user' && isDeadlock(state)) {
     return lines(
       'Deadlock: two rounds brought nothing new.',
-      excerpt(open.map(bothCases).join('\n'), MAX_POINTS_TEXT, rest),
+      excerpt(open.map((point) => bothCases(point, state)).join('\n'), MAX_POINTS_TEXT, REST_OF_POINTS),
     );
   }
-  if (open.length === 0) return '';
-  const list = open.map((point) => `${point.id} ${point.state}: ${clip(point.text, 120)}`).join('\n');
+  const theirs =
+    next === 'wrap-up'
+      ? 'Unsettled:'
+      : 'Unsettled (answer with "POINT <id> accepted: why" or "POINT <id> disputed: why"):';
   return lines(
-    'Unsettled (answer with "POINT <id> accepted: why" or "POINT <id> disputed: why"):',
-    excerpt(list, MAX_POINTS_TEXT, rest),
+    pointsList(
+      theirs,
+      open.filter((point) => !point.by),
+    ),
+    pointsList(
+      'Yours (answer a dispute with "POINT <id> held: why" or "POINT <id> withdrawn: why"):',
+      open.filter((point) => point.by),
+    ),
   );
 }
 
@@ -66,27 +98,30 @@ function unreadList(lead: string, unread: string[]): string {
   return lines(lead, frame('unread-lines', excerpt(unread.join('\n'), MAX_UNREAD_TEXT, 'The log has them all.')));
 }
 
-export const unreadText = ({ unread_codex, unread_claude }: State) =>
-  lines(
+export function unreadText(state: State): string {
+  const { partner } = namesOf(state);
+  return lines(
     unreadList(
-      "These lines of Codex's did not count as points. The next message asks it to restate them:",
-      unread_codex,
+      `These lines of ${partner}'s did not count as points. The next message asks it to restate them:`,
+      state.unread_codex,
     ),
     unreadList(
-      'These lines of yours did not count. Write "POINT <id> accepted: why" or "POINT <id> disputed: why", with an id of Codex\'s:',
-      unread_claude,
+      `These lines of yours did not count. Write "POINT <id> accepted: why" or "POINT <id> disputed: why", with an id of ${partner}'s, or open your own with "POINT A1 open P1: why":`,
+      state.unread_claude,
     ),
   );
+}
 
 /** What `ask` prints for a round, and `wait` prints again. */
 export function roundReport(discussion: Discussion, round: Round, record: RoundRecord | undefined): Report {
   const { files, state } = discussion;
   const next = nextStep(state);
-  const { reply, citations = [], warnings = [] } = record ?? {};
+  const { reply, citations = [], commands = [], warnings = [] } = record ?? {};
   const facts = [
     `Round ${round.round}`,
     duration(round.seconds),
     round.usage && describeUsage(round.usage),
+    commands.length > 0 && `${counted(commands.length, 'command')} run`,
     `log: ${files.log}`,
   ];
   const head = lines(
@@ -105,7 +140,12 @@ export function roundReport(discussion: Discussion, round: Round, record: RoundR
   const body = reply ? excerpt(readStatus(reply, STATUSES).body, room - reserved, 'The log has the whole reply.') : '';
   const checked = listCitations(citations, room - body.length);
   return {
-    text: paragraphs(head, body && frame('codex-reply', body), checked && frame('cited-lines', checked), tail),
+    text: paragraphs(
+      head,
+      body && frame(`${state.partner}-reply`, body),
+      checked && frame('cited-lines', checked),
+      tail,
+    ),
     failure: round.status === 'FAILED' ? (round.error ?? 'The round failed.') : undefined,
     data: {
       round: round.round,
@@ -116,7 +156,7 @@ export function roundReport(discussion: Discussion, round: Round, record: RoundR
       seconds: round.seconds,
       usage: round.usage ?? null,
       citations: citations.map(({ text, path, line, result }) => ({ text, path, line, result })),
-      points: state.points.map(({ id, state: fate, text }) => ({ id, state: fate, text })),
+      points: state.points.map(({ id, state: fate, severity, text }) => ({ id, state: fate, severity, text })),
       warnings: [...warnings, unreadText(state)].filter(Boolean),
       error: round.error,
     },

@@ -4,15 +4,17 @@ import { failure } from '#agents/failures';
 import { resumed } from '#agents/turn';
 import { attempt, messageOf } from '#base/errors';
 import { duration } from '#base/text';
-import { makeIgnoredFolder, remove } from '#base/write';
+import { makeIgnoredFolder, remove, writeWhole } from '#base/write';
 import { showProgress } from '#cli/output';
 import type { Lock } from '#process/lock';
 import type { Limits } from '#process/supervise';
-import type { Pending, Round } from '#sparring/debate/state';
+import { nextRound, type Pending, type Round } from '#sparring/debate/state';
+import { mergeSent } from '#sparring/evidence/material';
 import { type Discussion, saveState } from '#sparring/store/discussion';
 import { showActivity, syncLog } from '#sparring/store/log';
 import { saveRecord } from '#sparring/store/records';
 import { removeSource, seal } from '#sparring/store/seal';
+import { saveSent } from '#sparring/store/sent';
 import type { PreparedRound } from './prepare.ts';
 import { settleRound } from './settle.ts';
 
@@ -31,16 +33,19 @@ function progressReporter(discussion: Discussion, round: number) {
 
 function beginRound(discussion: Discussion, { message, position, record }: PreparedRound): Pending {
   const { files, state } = discussion;
-  const round = Math.max(state.round, state.rounds.at(-1)?.round ?? 0) + 1;
+  const round = nextRound(state);
   const hasEvidence =
     message.material.some((each) => each.isEvidence) || message.citations.some((each) => each.result === 'found');
   makeIgnoredFolder(files.folder);
   // Events under this number, left by another program, must not be taken for ours after a crash.
   remove(files.events(round));
+  // The command for a retry names this file.
+  if (record.isInline) writeWhole(files.message(round), message.text, { durable: false });
   if (position) seal(state, position);
   state.points = message.points;
   state.unread_claude = message.unread;
-  const pending = { round, started: new Date().toISOString(), given_evidence: hasEvidence };
+  const sent = message.material.length > 0 ? saveSent(mergeSent(message.material.map((each) => each.sent))) : undefined;
+  const pending = { round, started: new Date().toISOString(), given_evidence: hasEvidence, sent };
   state.pending = pending;
   saveRecord(discussion, round, record);
   saveState(discussion);
@@ -49,7 +54,7 @@ function beginRound(discussion: Discussion, { message, position, record }: Prepa
   return pending;
 }
 
-/** Holds one round. Whatever becomes of Codex, the round ends up recorded. */
+/** Holds one round. Whatever becomes of the partner, the round ends up recorded. */
 export async function holdRound(
   discussion: Discussion,
   prepared: PreparedRound,

@@ -3,7 +3,8 @@ import { messageOf } from '#base/errors';
 import { readStatus } from '#base/status-line';
 import { remove } from '#base/write';
 import type { Scan } from '#safety/secrets/scan';
-import { afterCodex, unreadLines, unsettled } from '#sparring/debate/points';
+import { afterClaude, afterCodex, unreadLines, unsettled } from '#sparring/debate/points';
+import { namesOf } from '#sparring/debate/speakers';
 import { answered, type Pending, type Round, type State } from '#sparring/debate/state';
 import { type Citation, checkCitations, describeFault, isBad, MAX_MENTIONS } from '#sparring/evidence/citations';
 import { type Discussion, saveState } from '#sparring/store/discussion';
@@ -11,6 +12,7 @@ import { syncLog } from '#sparring/store/log';
 import { STATUSES } from '#sparring/store/log-sections';
 import { type RoundRecord, saveRecord } from '#sparring/store/records';
 import { restoreSource, sealedFile, sealedText } from '#sparring/store/seal';
+import { readSent } from '#sparring/store/sent';
 
 const MAX_BAD_CITATIONS = 50;
 
@@ -19,32 +21,39 @@ const unsettledIds = (state: State) => String(unsettled(state.points).map((point
 const placesOf = (citations: Citation[]) =>
   citations.filter(({ result }) => result === 'found').map(({ path, line }) => `${path}:${line}`);
 
-function ungroundedWarning({ sandboxError }: Reply): string {
+function ungroundedWarning(partner: string, { sandboxError }: Reply): string {
   const cause = sandboxError
     ? `Codex's sandbox cannot start (${sandboxError}); run "doctor"`
     : 'no command of its own has succeeded, and it was given no material or cited lines';
-  return `Ungrounded: Codex has read nothing, so its agreement is not consensus. Cause: ${cause}.`;
+  return `Ungrounded: ${partner} has read nothing, so its agreement is not consensus. Cause: ${cause}.`;
 }
 
 /** Takes a reply into the state and the record, and returns what it means for the round. */
 function weighReply(state: State, record: RoundRecord, turn: Reply, reply: string, scan: Scan): Partial<Round> {
   const status = readStatus(reply, STATUSES).status ?? 'UNKNOWN';
-  const { citations, isComplete } = checkCitations(reply, scan);
+  const { citations, isComplete } = checkCitations(reply, scan, readSent(state.sent).documents);
   const before = { points: unsettledIds(state), places: state.cited.length };
   const { points, unread } = afterCodex(state.points, reply);
   state.points = points;
   state.unread_codex = unread;
+  state.noted = undefined;
   state.cited = [...new Set([...state.cited, ...placesOf(record.ownCitations), ...placesOf(citations)])];
   state.bad_citations = citations.filter(isBad).slice(0, MAX_BAD_CITATIONS).map(describeFault);
   state.grounded ||= Boolean(state.pending?.given_evidence) || turn.reads > 0;
   state.undelivered = state.sealed && sealedText(state.sealed);
+  if (state.undelivered) {
+    const view = afterClaude(state.points, state.undelivered);
+    state.points = view.points;
+    state.unread_claude.push(...view.unread);
+  }
   Object.assign(record, { reply, citations, position: state.undelivered });
 
+  const { partner } = namesOf(state);
   const warn = (warning: string) => record.warnings.push(warning);
-  if (!state.grounded) warn(ungroundedWarning(turn));
+  if (!state.grounded) warn(ungroundedWarning(partner, turn));
   else if (turn.sandboxError && turn.reads === 0) warn(`Codex's sandbox cannot start: ${turn.sandboxError}`);
   record.warnings.push(...(turn.blocks ?? []));
-  if (status === 'UNKNOWN') warn('The reply has no status line, so it is not agreement. Codex gets a reminder.');
+  if (status === 'UNKNOWN') warn(`The reply has no status line, so it is not agreement. ${partner} gets a reminder.`);
   if (!isComplete) warn(`Only the first ${MAX_MENTIONS} citations were checked.`);
   if (state.sealed && !state.undelivered)
     warn('The sealed view is no longer in the store. Send it with the next message.');
@@ -67,8 +76,11 @@ export function settleRound(
   const { value: reply, failure, thread, usage } = turn;
   const isSameThread = thread?.id === state.thread_id;
   if (thread && !isSameThread && answered(state).length > 0) {
-    record.warnings.push("Codex's thread was lost, and was rebuilt from the recorded rounds.");
+    record.warnings.push(`${namesOf(state).partner}'s thread was lost, and was rebuilt from the recorded rounds.`);
   }
+  // Only a reply shows that the material has arrived.
+  state.sent = [...(isSameThread ? state.sent : []), ...(reply && pending.sent ? [pending.sent] : [])];
+  record.commands = turn.commands ?? [];
   const round: Round = {
     round: pending.round,
     status: 'FAILED',
@@ -77,6 +89,7 @@ export function settleRound(
     error: failure?.message ?? null,
     failure: failure?.kind,
     usage,
+    effort: state.effort,
     ...(reply && weighReply(state, record, turn, reply, scan)),
   };
   state.rounds.push(round);

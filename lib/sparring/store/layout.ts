@@ -17,6 +17,7 @@ export function layoutOf(log: string) {
     lock: own('.lock'),
     events: (round: number) => own(`.round-${round}.jsonl`),
     stderr: (round: number) => own(`.round-${round}.stderr.txt`),
+    message: (round: number) => own(`.round-${round}.message.md`),
     record: (round: number) => own(`.round-${round}.json`),
   };
 }
@@ -24,6 +25,8 @@ export function layoutOf(log: string) {
 export type Layout = ReturnType<typeof layoutOf>;
 
 export const defaultFolder = (project: string) => path.join(project, 'sparring');
+
+export const newStoreId = () => Date.now().toString(36) + Math.random().toString(36).slice(2);
 
 /** One JSON line per discussion: its project and its log. */
 export const logIndexFile = () => storePath('logs.jsonl');
@@ -43,7 +46,7 @@ export function freeLogPath(project: string, topic: string): string {
   }
 }
 
-/** Where Claude may write its next text without a permission prompt. */
+/** Where the lead may write its next text without a permission prompt. */
 export const draftPath = (project: string, log: string, label: string | number) =>
   path.join(project, '.sparring', `${path.parse(log).name}-${label}.md`);
 

@@ -1,14 +1,21 @@
+import path from 'node:path';
 import { describeUsage, totalUsage } from '#agents/usage';
 import { codeBlock, codeSpan, contained, inline } from '#base/markdown';
 import { readStatus } from '#base/status-line';
 import { counted, duration, lines, paragraphs } from '#base/text';
+import { answerTo, labelOf } from '#sparring/debate/points';
+import { namesOf } from '#sparring/debate/speakers';
 import { answered, type Round, type State } from '#sparring/debate/state';
 import { type Citation, listCitations } from '#sparring/evidence/citations';
+import { linkTo, withoutLocalPaths } from './local-paths.ts';
 import type { RoundRecord } from './records.ts';
 
 export const STATUSES = ['AGREE', 'CONTINUE', 'NEED_USER'] as const;
 
-export const headingOf = (round: number, speaker: 'Claude' | 'Codex') => `## Round ${round} · ${speaker}`;
+/** The link leads to the rest. */
+const MAX_LOGGED_LINES = 8;
+
+export const headingOf = (round: number, speaker: string) => `## Round ${round} · ${speaker}`;
 
 /** The line that closes a round begins with this. */
 export const footerOf = (round: number) => `**Round ${round}** · `;
@@ -17,49 +24,97 @@ const table = (header: string[], rows: string[][]) =>
   [header, header.map(() => '---'), ...rows].map((cells) => `| ${cells.join(' | ')} |`).join('\n');
 
 export function headerSection(state: State, provider?: string): string {
-  const settings = {
-    Project: state.project,
-    Model: state.model ?? "Codex's default",
-    Effort: state.effort ?? "Codex's default",
-    Provider: provider,
-    'Reply language': state.reply_language,
-    Codex: state.use_user_config ? "read-only commands, with the user's own tools" : 'read-only, isolated',
-    Started: state.created.slice(0, 10),
-  };
-  const rows = Object.entries(settings).flatMap(([name, value]) =>
-    value ? [[name, inline(value.replaceAll('\\', '/'))]] : [],
+  const settings = [
+    path.basename(state.project),
+    state.created.slice(0, 10),
+    `partner: ${namesOf(state).partner}, ${state.use_user_config ? "read-only commands, with the user's own tools" : 'read-only, isolated'}`,
+    `model: ${state.model ?? 'default'}`,
+    state.effort && `effort: ${state.effort}`,
+    provider && `provider: ${provider}`,
+    `replies in ${state.reply_language}`,
+  ];
+  return paragraphs(
+    `# Sparring: ${inline(withoutLocalPaths(state, state.topic))}`,
+    `Project: ${inline(settings.filter(Boolean).join(' · '))}`,
   );
-  return paragraphs(`# Sparring: ${inline(state.topic)}`, table(['Setting', 'Value'], rows));
 }
 
 /** Two spaces at the end of a line keep a renderer from running the next point into it. */
 const spoken = (text: string) => contained(text).replace(/(?<=\S)\n(?=\**POINT )/g, '  \n');
 
-function citationFaults(citations: Citation[]): string {
+type Shared = (text: string) => string;
+
+function citationFaults(citations: Citation[], shared: Shared): string {
   const faults = citations.filter((citation) => citation.result !== 'found');
-  return lines(...faults.map(({ text, result, detail }) => `- ⚠ ${codeSpan(text)} **${result}**: ${inline(detail)}`));
+  return lines(
+    ...faults.map(({ text, result, detail }) => `- ⚠ ${codeSpan(shared(text))} **${result}**: ${inline(detail)}`),
+  );
 }
 
-export const claudeSection = (round: number, record: RoundRecord) =>
-  paragraphs(
-    headingOf(round, 'Claude'),
-    spoken(record.message),
-    record.attached.length > 0 && `**Attached:** ${inline(record.attached.join('; '))}`,
-    citationFaults(record.ownCitations),
-  );
+const foundAmong = (citations: Citation[]) => citations.filter((citation) => citation.result === 'found');
 
-/** Everything below Codex's heading. */
-export function codexSection(round: Round, record: RoundRecord): string {
-  const found = record.citations.filter((citation) => citation.result === 'found');
-  const facts = [`STATUS: ${round.status}`, duration(round.seconds), round.usage && describeUsage(round.usage)];
+function citationLinks(state: State, found: Citation[], shared: Shared): string {
+  const links = found.map(({ path: file, line, lastLine = line }) => {
+    const label = codeSpan(`${shared(file)}:${line}${lastLine > line ? `-${lastLine}` : ''}`);
+    const target = linkTo(state, file, line, lastLine);
+    return target ? `[${label}](${target})` : label;
+  });
+  return links.join(', ');
+}
+
+function opening(citation: Citation, shared: Shared): Citation {
+  const rows = citation.detail.split('\n');
+  const shown =
+    rows.length > MAX_LOGGED_LINES
+      ? [...rows.slice(0, MAX_LOGGED_LINES), `… to line ${citation.lastLine ?? '…'}`]
+      : rows;
+  return { ...citation, path: shared(citation.path), detail: shown.join('\n') };
+}
+
+export function leadSection(state: State, round: number, record: RoundRecord): string {
+  const shared = (text: string) => withoutLocalPaths(state, text, record.outside);
+  const found = foundAmong(record.ownCitations);
   return paragraphs(
-    record.reply && spoken(readStatus(record.reply, STATUSES).body),
-    round.error && `> ✖ ${inline(round.error)}`,
-    record.citations.length > 0 && `**Citations checked:** ${found.length} of ${record.citations.length} found`,
-    citationFaults(record.citations),
-    found.length > 0 && codeBlock(listCitations(found, Infinity), 'text'),
-    ...record.warnings.map((warning) => `> ⚠ ${inline(warning)}`),
-    record.position && `### Claude's own view, sealed until Codex had answered\n\n${contained(record.position)}`,
+    headingOf(round, namesOf({ ...state, lead: record.lead }).lead),
+    spoken(shared(record.message)),
+    record.attached.length > 0 && `**Attached:** ${inline(shared(record.attached.join('; ')))}`,
+    found.length > 0 && `**Cites:** ${citationLinks(state, found, shared)}`,
+    citationFaults(record.ownCitations, shared),
+  );
+}
+
+/** Everything below the partner's heading. */
+export function partnerSection(state: State, round: Round, record: RoundRecord): string {
+  const shared = (text: string) => withoutLocalPaths(state, text, record.outside);
+  const { lead, partner } = namesOf({ ...state, lead: record.lead });
+  const found = foundAmong(record.citations);
+  const tally = `**Citations checked:** ${found.length} of ${record.citations.length} found`;
+  const commands = record.commands.map(
+    ({ command, exitCode }) => `[exit ${exitCode ?? 'unknown'}] ${shared(command).replaceAll('\n', '\n    ')}`,
+  );
+  const facts = [
+    `STATUS: ${round.status}`,
+    duration(round.seconds),
+    round.usage && describeUsage(round.usage),
+    round.effort && `effort: ${inline(round.effort)}`,
+  ];
+  return paragraphs(
+    record.reply && spoken(shared(readStatus(record.reply, STATUSES).body)),
+    round.error && `> ✖ ${inline(shared(round.error))}`,
+    record.citations.length > 0 && (found.length > 0 ? `${tally}: ${citationLinks(state, found, shared)}` : tally),
+    citationFaults(record.citations, shared),
+    found.length > 0 &&
+      codeBlock(
+        listCitations(
+          found.map((citation) => opening(citation, shared)),
+          Infinity,
+        ),
+        'text',
+      ),
+    commands.length > 0 && `**Commands that ${partner} ran:**\n\n${codeBlock(commands.join('\n'), 'text')}`,
+    ...record.warnings.map((warning) => `> ⚠ ${inline(shared(warning))}`),
+    record.position &&
+      `### ${lead}'s own view, sealed until ${partner} had answered\n\n${spoken(shared(record.position))}`,
     footerOf(round.round) + facts.filter(Boolean).join(' · '),
   );
 }
@@ -67,13 +122,20 @@ export function codexSection(round: Round, record: RoundRecord): string {
 export const totals = (state: State) =>
   `${counted(answered(state).length, 'round')} · ${describeUsage(totalUsage(state.rounds.map((round) => round.usage)))}`;
 
-export function noteSection(state: State, title: string, message: string): string {
-  const rows = state.points.map(({ id, state: fate, text }) => [inline(id), fate, inline(text)]);
+export function noteSection(state: State, title: string, message: string, outside: string[]): string {
+  const shared = (text: string) => withoutLocalPaths(state, text, outside);
+  const cell = (text = '') => inline(shared(text.replace(/^\s*(`{3,}|~{3,})\w*$/gm, '')));
+  const rows = state.points.map((point) => [
+    inline(labelOf(point)),
+    point.state,
+    cell(point.text),
+    cell(answerTo(point)),
+  ]);
   return paragraphs(
     `## ${/^round\s+\d/i.test(title) ? 'Note: ' : ''}${inline(title)}`,
-    contained(message),
-    rows.length > 0 && table(['Point', 'Fate', 'Objection'], rows),
-    lines(...state.unread_codex.map((line) => `- ⚠ Never restated as a point: ${inline(line)}`)),
+    contained(shared(message)),
+    rows.length > 0 && table(['Point', 'Fate', 'Objection', 'Answer'], rows),
+    lines(...state.unread_codex.map((line) => `- ⚠ Never restated as a point: ${cell(line)}`)),
     `**In all:** ${totals(state)}`,
   );
 }

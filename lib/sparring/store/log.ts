@@ -2,14 +2,17 @@ import { closeSync, existsSync, ftruncateSync, openSync, readFileSync, writeSync
 import { readText } from '#base/files';
 import { codeSpan } from '#base/markdown';
 import { duration, paragraphs } from '#base/text';
+import { namesOf } from '#sparring/debate/speakers';
+import type { State } from '#sparring/debate/state';
 import type { Discussion } from './discussion.ts';
-import { claudeSection, codexSection, footerOf, headerSection, headingOf } from './log-sections.ts';
+import { withoutLocalPaths } from './local-paths.ts';
+import { footerOf, headerSection, headingOf, leadSection, partnerSection } from './log-sections.ts';
 import { recordOf } from './records.ts';
 
-const LIVE_LINE = /\n?^> ⏳ Codex is working · [\dms ]+ · `.*`$\n?/gm;
+const LIVE_LINE = /\n?^> ⏳ (?:Codex|Claude) is working · [\dms ]+ · `.*`$\n?/gm;
 
-const liveLine = (activity: string, seconds: number) =>
-  `> ⏳ Codex is working · ${duration(seconds)} · ${codeSpan(activity, 120)}`;
+const liveLine = (state: State, activity: string, seconds: number) =>
+  `> ⏳ ${namesOf(state).partner} is working · ${duration(seconds)} · ${codeSpan(withoutLocalPaths(state, activity), 120)}`;
 
 /**
  * Changes the log as it is on disk now, so that someone's edits stay. It writes in place, and only from the first
@@ -36,28 +39,37 @@ function editLog({ files, state }: Discussion, edit: (text: string) => string): 
 export const appendSection = (discussion: Discussion, section: string) =>
   editLog(discussion, (text) => paragraphs(text.trimEnd(), section));
 
+/** Puts a section above all the others. */
+export const prependSection = (discussion: Discussion, section: string) =>
+  editLog(discussion, (text) => {
+    const first = text.match(/^## /m)?.index ?? text.length;
+    return paragraphs(text.slice(0, first).trimEnd(), section, text.slice(first));
+  });
+
 export const showActivity = (discussion: Discussion, activity: string, seconds: number) =>
   editLog(discussion, (text) =>
-    text.replace(LIVE_LINE, (found) => found.replace(/>.*/, () => liveLine(activity, seconds))),
+    text.replace(LIVE_LINE, (found) => found.replace(/>.*/, () => liveLine(discussion.state, activity, seconds))),
   );
 
 /** Adds whatever the log lacks of the latest round. It can be repeated, so it also mends the log after a crash. */
 export function syncLog(discussion: Discussion): void {
-  const { pending, rounds } = discussion.state;
+  const { state } = discussion;
+  const { pending, rounds } = state;
   const last = rounds.at(-1);
   const number = pending?.round ?? last?.round ?? 0;
   const record = recordOf(discussion, number);
+  const { lead, partner } = namesOf({ ...state, lead: record?.lead ?? state.lead });
   editLog(discussion, (current) => {
     const text = current.replace(LIVE_LINE, '').trimEnd();
     const lacks = (start: string) => !text.includes(`\n${start}`);
-    // A message may imitate the closing line, but not Codex's heading.
-    const isClosed = text.split(`\n${headingOf(number, 'Codex')}`)[1]?.includes(`\n${footerOf(number)}`);
+    // A message may imitate the closing line, but not the partner's heading.
+    const isClosed = text.split(`\n${headingOf(number, partner)}`)[1]?.includes(`\n${footerOf(number)}`);
     if (!record || isClosed) return text;
     return paragraphs(
       text,
-      lacks(headingOf(number, 'Claude')) && claudeSection(number, record),
-      lacks(headingOf(number, 'Codex')) && headingOf(number, 'Codex'),
-      pending ? liveLine('starting', 0) : last && codexSection(last, record),
+      lacks(headingOf(number, lead)) && leadSection(state, number, record),
+      lacks(headingOf(number, partner)) && headingOf(number, partner),
+      pending ? liveLine(state, 'starting', 0) : last && partnerSection(state, last, record),
     );
   });
 }

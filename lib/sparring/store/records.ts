@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import * as v from 'valibot';
 import { parseDocument, readText, toJson } from '#base/files';
 import { writeWhole } from '#base/write';
+import { LeadSchema } from '#sparring/debate/state';
 import { CitationSchema } from '#sparring/evidence/citations';
 import type { Discussion } from './discussion.ts';
 
@@ -10,15 +11,21 @@ const citations = v.optional(v.array(CitationSchema), () => []);
 
 /** The texts of one round. They lie beside the state, which so stays small however long the debate runs. */
 const RecordSchema = v.looseObject({
+  lead: v.optional(LeadSchema, 'claude'),
   message: v.string(),
+  /** The message was an argument, so its author may be unable to write a file. */
+  isInline: v.optional(v.boolean()),
   /** The options that would send the same message again. */
   resend: strings,
   attached: strings,
+  /** The attached files that lie outside the project. */
+  outside: strings,
   ownCitations: citations,
   warnings: strings,
   reply: v.optional(v.string()),
   citations,
-  /** Claude's sealed view, once Codex has answered. */
+  commands: v.optional(v.array(v.object({ command: v.string(), exitCode: v.nullable(v.number()) })), () => []),
+  /** The lead's sealed view, once the partner has answered. */
   position: v.optional(v.string()),
 });
 

@@ -6,9 +6,10 @@ import { isWithin, realPath, storePath } from '#base/paths';
 import { makePrivateFolder, PRIVATE, remove, writeWhole } from '#base/write';
 import type { State } from '#sparring/debate/state';
 import type { Discussion } from './discussion.ts';
+import { newStoreId } from './layout.ts';
 
-// While Codex forms its first opinion, Claude's view lies in our store, which the sandbox denies. The file that it
-// came from is taken out of Codex's way, since not every sandbox can hide one, and is put back after the turn.
+// While the partner forms its opinion, the lead's view lies in our store, which the sandbox denies. The file that it
+// came from is taken out of the partner's way, since not every sandbox can hide one, and is put back after the turn.
 
 type Sealed = NonNullable<State['sealed']>;
 
@@ -30,7 +31,7 @@ export function readPosition(file: string, { sealed }: State): Position | undefi
 }
 
 export function seal(state: State, { source, content, mode = PRIVATE }: Position): void {
-  state.sealed = { id: state.sealed?.id ?? Date.now().toString(36) + Math.random().toString(36).slice(2), source };
+  state.sealed = { id: state.sealed?.id ?? newStoreId(), source };
   // The copy carries the file's own permissions, so its folder is what keeps it private.
   makePrivateFolder(storePath('sealed'));
   writeWhole(sealedFile(state.sealed), content, { mode });
