@@ -3,7 +3,7 @@ import { expect, launch, realCodex, world } from '../support/world.ts';
 const QUESTION = 'Review this change.';
 
 const CHANGE = Array.from(
-  { length: 800 },
+  { length: 820 },
   (_, index) => `export const limit${index} = (value) => value < ${index + 1000};\n`,
 ).join('');
 

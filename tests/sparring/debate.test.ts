@@ -26,6 +26,14 @@ for (const source of ['.sparring/view.md', 'talk/view.md', '~/view.md']) {
   });
 }
 
+test('an inline position is in no file or process that Codex can see', async (t) => {
+  const w = await world(t);
+  w.codex.script([shell(`grep -ash "ZEBRA[_]" /proc/[0-9]*/cmdline; ${SEARCH}`)], [say('STATUS: CONTINUE')]);
+  expect(await w.ask('Question', '--position', 'ZEBRA_view', '--detach'), 0);
+  assert.match(w.codex.last().outputs[0], /searched/);
+  assert.doesNotMatch(w.codex.heard(), /ZEBRA_/);
+});
+
 test('a sealed position survives a crash, and stays sealed through the retry', async (t) => {
   const w = await world(t);
   const file = w.write('view.md', 'ZEBRA_view');

@@ -59,7 +59,7 @@ test('a closed log leads with its conclusion, links its citations and holds no l
   const log = w.read(w.log);
   assert.ok(!log.includes(w.root), log);
   assert.deepEqual(log.match(/(?<=^## ).*/gm), ['Summary', 'Round 1 · Claude', 'Round 1 · Codex', 'Aside']);
-  assert.match(log, /We keep it.*\| C1 P1 \| accepted \|.*\| true \|.*## Round 1.*`plan\.md:1`/s);
+  assert.match(log, /We keep it.*\| C1 P1 \| accepted \|.*\| true \|.*Cites:.*app\.js#L2.*## Round 1.*`plan\.md:1`/s);
   const targets = new Set(render(log).match(/(?<=href=")\.\.[^"]*/g));
   assert.deepEqual([...targets].sort(), [
     '../src/app.js#L1-L2',

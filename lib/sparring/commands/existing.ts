@@ -8,6 +8,7 @@ import { requireNoSecret, scanSecrets } from '#safety/secrets/scan';
 import { nextStep } from '#sparring/debate/next';
 import { afterClaude, unsettled } from '#sparring/debate/points';
 import { answered } from '#sparring/debate/state';
+import { checkCitations } from '#sparring/evidence/citations';
 import { messageIn } from '#sparring/round/input';
 import { type MessageOptions, SUMMARY } from '#sparring/round/options';
 import { withDiscussion } from '#sparring/round/recover';
@@ -50,14 +51,16 @@ export function note(options: MessageOptions & Record<'log' | 'title', string>):
   const message = messageIn(options);
   return withDiscussion(layoutOf(log), (discussion) => {
     const { state } = discussion;
-    requireNoSecret(messageFile, scanSecrets(state.project));
+    const scan = scanSecrets(state.project);
+    requireNoSecret(messageFile, scan);
     const { points, unread } = afterClaude(state.points, message);
     state.points = points;
     state.unread_claude = unread;
     state.noted = true;
     saveState(discussion);
     const isClosing = title === SUMMARY || nextStep(state) === 'wrap-up';
-    const section = noteSection(state, title, message, recordOf(discussion, state.round)?.outside ?? []);
+    const { citations } = checkCitations(lines(message, ...points.map((point) => point.text)), scan);
+    const section = noteSection(state, title, message, citations, recordOf(discussion, state.round)?.outside ?? []);
     (isClosing ? prependSection : appendSection)(discussion, section);
     const open = unsettled(state.points).map((point) => point.id);
     return {

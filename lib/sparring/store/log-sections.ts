@@ -62,6 +62,11 @@ function citationLinks(state: State, found: Citation[], shared: Shared): string 
   return links.join(', ');
 }
 
+function citesLine(state: State, citations: Citation[], shared: Shared): string {
+  const links = citationLinks(state, foundAmong(citations), shared);
+  return links && `**Cites:** ${links}`;
+}
+
 function opening(citation: Citation, shared: Shared): Citation {
   const rows = citation.detail.split('\n');
   const shown =
@@ -73,12 +78,11 @@ function opening(citation: Citation, shared: Shared): Citation {
 
 export function leadSection(state: State, round: number, record: RoundRecord): string {
   const shared = (text: string) => withoutLocalPaths(state, text, record.outside);
-  const found = foundAmong(record.ownCitations);
   return paragraphs(
     headingOf(round, namesOf({ ...state, lead: record.lead }).lead),
     spoken(shared(record.message)),
     record.attached.length > 0 && `**Attached:** ${inline(shared(record.attached.join('; ')))}`,
-    found.length > 0 && `**Cites:** ${citationLinks(state, found, shared)}`,
+    citesLine(state, record.ownCitations, shared),
     citationFaults(record.ownCitations, shared),
   );
 }
@@ -122,7 +126,13 @@ export function partnerSection(state: State, round: Round, record: RoundRecord):
 export const totals = (state: State) =>
   `${counted(answered(state).length, 'round')} · ${describeUsage(totalUsage(state.rounds.map((round) => round.usage)))}`;
 
-export function noteSection(state: State, title: string, message: string, outside: string[]): string {
+export function noteSection(
+  state: State,
+  title: string,
+  message: string,
+  citations: Citation[],
+  outside: string[],
+): string {
   const shared = (text: string) => withoutLocalPaths(state, text, outside);
   const cell = (text = '') => inline(shared(text.replace(/^\s*(`{3,}|~{3,})\w*$/gm, '')));
   const rows = state.points.map((point) => [
@@ -135,6 +145,7 @@ export function noteSection(state: State, title: string, message: string, outsid
     `## ${/^round\s+\d/i.test(title) ? 'Note: ' : ''}${inline(title)}`,
     contained(shared(message)),
     rows.length > 0 && table(['Point', 'Fate', 'Objection', 'Answer'], rows),
+    citesLine(state, citations, shared),
     lines(...state.unread_codex.map((line) => `- ⚠ Never restated as a point: ${cell(line)}`)),
     `**In all:** ${totals(state)}`,
   );
