@@ -1,9 +1,10 @@
+import { defaultsCommand } from '#cli/defaults';
 import { commandsWith, main } from '#cli/main';
 import { codexBin, installOptions, maxWait } from '#cli/options';
 import * as options from '#handoff/commands/options';
-import { checkTimeout, handoffDir, runOptions } from '#handoff/run/options';
+import { checkTimeout, handoffDir, inWorktree, lastingOptions, runOptions } from '#handoff/run/options';
 
-const command = commandsWith({ handoffDir });
+const command = commandsWith({ handoffDir, in: inWorktree });
 const manual = () => import('#handoff/commands/manual');
 const setup = () => import('#handoff/commands/setup');
 const background = () => import('#handoff/commands/background');
@@ -14,24 +15,25 @@ await main({
   name: 'handoff',
   defaultCommand: 'status',
   routine: {
-    status: 'handoffDir plain',
-    next: 'handoffDir as',
-    run: `handoffDir request as until answer maxReviews maxChecks maxSpecIssues codexModel codexEffort claudeModel
-      claudeEffort checkTimeout timeout idleTimeout detach maxWait dryRun`,
-    wait: 'handoffDir maxWait',
-    cancel: 'handoffDir',
-    plan: 'handoffDir file',
-    task: 'handoffDir id',
-    built: 'handoffDir notes',
-    object: 'handoffDir file',
-    review: 'handoffDir verdict file checkTimeout',
-    fixed: 'handoffDir id note',
-    polished: 'handoffDir',
-    commit: 'handoffDir message checkTimeout',
-    check: 'handoffDir checkTimeout',
-    jump: 'handoffDir to request base',
-    init: 'handoffDir',
-    doctor: 'handoffDir',
+    status: 'handoffDir in plain',
+    next: 'handoffDir in as',
+    run: `handoffDir in request as until answer maxReviews maxChecks maxSpecIssues codexModel codexEffort claudeModel
+      claudeEffort checkTimeout timeout idleTimeout detach maxWait dryRun
+      file revise challenge message worktree maxTokens waitForQuota`,
+    wait: 'handoffDir in maxWait',
+    cancel: 'handoffDir in',
+    plan: 'handoffDir in file',
+    task: 'handoffDir in id',
+    built: 'handoffDir in notes',
+    object: 'handoffDir in file',
+    review: 'handoffDir in verdict file checkTimeout',
+    fixed: 'handoffDir in id note',
+    polished: 'handoffDir in',
+    commit: 'handoffDir in message checkTimeout',
+    check: 'handoffDir in checkTimeout',
+    jump: 'handoffDir in to request base',
+    init: 'handoffDir in',
+    doctor: 'handoffDir in',
   },
   commands: [
     command('status', 'Say whose turn it is (the default)', status, options.status),
@@ -45,6 +47,7 @@ await main({
     command('object', 'Codex: object to the spec', manual, options.object),
     command('review', 'Claude: give the verdict', manual, options.review, 'fixes --file review.json'),
     command('fixed', 'Codex: answer a finding', manual, options.fixed, 'P0-1 --note "Checks the length first"'),
+    command('waive', 'The user: overrule a finding', manual, options.waive, 'P1-2 --note "Not in this change"'),
     command('polished', 'Codex: hand the fixes to the reviewer', manual),
     command('commit', 'Commit the reviewed change and its spec', manual, options.commit),
     command('check', "Run the project's check, and record the result", manual, { checkTimeout }),
@@ -66,6 +69,7 @@ await main({
       options.allow,
       'check "npm test"',
     ),
+    defaultsCommand('handoff', lastingOptions),
     command('doctor', 'Check Codex, Claude Code and git; spends nothing', setup, { codexBin }),
     command('install', 'Copy this skill to where Claude Code and Codex look for it', setup, installOptions),
     command('uninstall', 'Remove what install put there', setup, { project: installOptions.project }),

@@ -6,7 +6,7 @@ import type { Option, Options } from './options.ts';
 
 export const isNamed = (option: Option) => option.syntax.startsWith('-');
 
-const longName = (option: Option) => option.syntax.match(/--([\w-]+)/)?.[1] ?? option.syntax;
+export const longName = (option: Option) => option.syntax.match(/--([\w-]+)/)?.[1] ?? option.syntax;
 
 const takesValue = (option: Option) => option.syntax.includes('<');
 

@@ -67,7 +67,8 @@ export async function main(script: Script): Promise<void> {
     }
     const values = valuesFor(chosen, named ? args : [chosen.name, ...args]);
     if (has('routine') || process.env.CLAUDECODE) await applyRoutine(script, chosen, values, has('routine'));
-    const report = await chosen.run(values);
+    const saved = script.commands.find((row) => row.defaultsFor)?.defaultsFor?.(chosen, values, has);
+    const report = await chosen.run({ ...values, ...saved });
     if (!report) return;
     print(report, has('json'));
     if (report.failure) process.exitCode = 2;

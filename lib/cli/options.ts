@@ -118,6 +118,8 @@ export interface Command {
   examples: string[];
   options: Options;
   run(values: Record<string, unknown>): Promise<Report | undefined>;
+  /** Only on the row that saves defaults: the values for the options that a call of another command leaves out. */
+  defaultsFor?(command: Command, values: Record<string, unknown>, isGiven: (name: string) => boolean): object;
 }
 
 export interface Script {

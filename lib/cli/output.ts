@@ -1,6 +1,8 @@
 import { fstatSync, writeSync } from 'node:fs';
 import { attempt, errorCode } from '#base/errors';
 import { clip, oneLine, printable } from '#base/text';
+import { hostTool } from './host.ts';
+import { forPerson } from './person.ts';
 
 /** Claude Code shows an agent at most 30,000 characters of a command's output. */
 export const MAX_OUTPUT = 24_000;
@@ -37,6 +39,9 @@ export function write(channel: Channel, content: string | Buffer): void {
 
 const hasColour = (channel: Channel) => !process.env.NO_COLOR && isTerminal(channel);
 
+const worded = (channel: Channel, text: string) =>
+  printable(isTerminal(channel) && !hostTool() ? forPerson(text) : text);
+
 let progressShown = false;
 
 /** A passing line for a person at a terminal, replaced by the next. */
@@ -51,7 +56,7 @@ export function showProgress(text: string): void {
 /** A lasting line on stderr. */
 export function tell(text: string): void {
   clearProgress();
-  write(2, `${printable(text)}\n`);
+  write(2, `${worded(2, text)}\n`);
 }
 
 function clearProgress(): void {
@@ -67,8 +72,11 @@ function withinLimit(text: string): string {
 
 export function print(report: Report, asJson: boolean): void {
   clearProgress();
-  if (report.failure) tell(clip(report.failure, 4000));
-  const text = withinLimit(printable(report.text));
+  const { failure = '' } = report;
+  // A terminal shows both channels.
+  const isInText = !asJson && report.text.includes(failure) && isTerminal(1) && isTerminal(2);
+  if (failure && !isInText) tell(clip(failure, 4000));
+  const text = withinLimit(worded(1, report.text));
   const coloured = () => text.replace(/^.*/, '\x1b[1m$&\x1b[0m').replace(/^Next\b.*/gm, '\x1b[36m$&\x1b[0m');
   if (asJson) write(1, `${JSON.stringify(report.data)}\n`);
   else if (text) write(1, `${hasColour(1) ? coloured() : text}\n`);

@@ -9,6 +9,7 @@ const LIMITS = { maxReviews: 3, maxChecks: 3, maxSpecIssues: 3 };
 const FACTS = { check: 'passed', isVerified: true, mixed: [] };
 const task = (status) => ({ id: 1, desc: '', files: [], depends_on: [], status });
 const failed = { command: 'x', content: '', passed: false, output: '' };
+const spent = { Build: { usage: { input_tokens: 90, output_tokens: 10 } } };
 const hook = (state) => ({ hook_failure: { hook: 'pre-commit', output: '', state } });
 
 function argumentsFor(
@@ -60,6 +61,18 @@ const STEPS = [
   ['review-passed', { feature: hook('new'), facts: { lastStep: 'commit' } }, 'repair-hook'],
   ['review-passed', { feature: { ...hook('new'), failed_checks: 3 }, facts: { lastStep: 'commit' } }, 'cap'],
   ['review-passed', { feature: hook('unchanged'), facts: { lastStep: 'commit' } }, 'no-progress'],
+  ['init', { feature: { needs_setup: true, checked_before_build: false } }, 'setup'],
+  ['init', { feature: { question: { from: 'planner', text: '' } } }, 'need-user'],
+  ['plan-ready', { feature: { question: { from: 'builder', text: '' } } }, 'build'],
+  ['plan-ready', { feature: { challenge: 'due' }, limits: { until: 'plan-ready' } }, 'challenge'],
+  ['plan-ready', { feature: { challenge: 'held' } }, 'build'],
+  ['review-fixes', { facts: { isSpecEdited: true }, feature: { reviews: 3 } }, 'reopen-plan'],
+  ['spec-issue', { facts: { isSpecEdited: true } }, 'plan'],
+  ['done', { facts: { isSpecEdited: true } }, 'done'],
+  ['plan-ready', { feature: { spent }, limits: { maxTokens: 100 } }, 'cap'],
+  ['plan-ready', { feature: { spent }, limits: { maxTokens: 101 } }, 'build'],
+  ['plan-ready', { feature: { spent, uncapped_tokens: 1 }, limits: { maxTokens: 100 } }, 'build'],
+  ['review-passed', { feature: { spent }, limits: { maxTokens: 100 } }, 'commit'],
   ['done', { limits: { until: 'plan-ready' } }, 'done'],
 ];
 for (const [phase, given, expected] of STEPS) {

@@ -1,10 +1,9 @@
 import { existsSync } from 'node:fs';
-import * as v from 'valibot';
 import { UserError } from '#base/errors';
-import { readRecord } from '#base/files';
 import { runDetached } from '#cli/detach';
 import type { Report } from '#cli/output';
 import { type Location, RECORD, RESULT } from '#handoff/protocol/files';
+import { readReport } from '#handoff/run/activity';
 import type { RunOptions } from '#handoff/run/options';
 import { lookAt } from '#handoff/store/folder';
 import {
@@ -18,12 +17,7 @@ import {
 import { cancelHolder } from '#process/lock';
 import { isLocked } from '#process/lock-holder';
 import { waitUntil } from '#process/processes';
-
-const ReportSchema = v.object({
-  text: v.string(),
-  failure: v.optional(v.string()),
-  data: v.looseObject({ phase: v.string() }),
-});
+import { finalReport } from './worktrees.ts';
 
 type WaitOptions = LocationOptions & { maxWait: number };
 
@@ -31,16 +25,23 @@ async function stillRunning(location: Location): Promise<Report> {
   const { phase } = await lookAt(location);
   const next = commandLine(location, 'wait');
   return {
-    text: `The run is still working (phase ${phase}); ${inFolder(location, RECORD)} shows its progress. Edit nothing.\nNext: ${next}`,
+    text: `The run is still working (phase ${phase}); ${inFolder(location, RECORD)} shows its progress.${location.worktree ? '' : ' Edit nothing.'}\nNext: ${next}`,
     data: { phase, stopped: null, running: true, next },
   };
 }
 
 /** A command that only waits for its detached twin need not load the run's code. */
-export async function run(options: RunOptions): Promise<Report | undefined> {
+export async function run(given: RunOptions): Promise<Report | undefined> {
+  // A detached twin gets both from its parent.
+  if (given.worktree && given.in && !process.env.CLAUDE_CODEX_DETACHED)
+    throw new UserError('--worktree begins a feature, and --in goes on with one. Give only one of them.');
+  const isNew = given.worktree && !given.in && !given.dryRun;
+  const name = isNew ? await (await import('./run.ts')).makeWorktree(given) : undefined;
+  const options = { ...given, in: name ?? given.in };
   if (!options.detach || options.dryRun) return (await import('./run.ts')).runHere(options);
   const location = findLocation(options);
-  return (await runDetached(lockFile(location), options.maxWait)) ? undefined : stillRunning(location);
+  const hasEnded = await runDetached(lockFile(location), options.maxWait, name ? location.flags : []);
+  return hasEnded ? undefined : stillRunning(location);
 }
 
 /** Taking the lock is what clears up after a run that was killed. */
@@ -50,8 +51,10 @@ const recoveredState = async (location: Location) =>
 export async function wait(options: WaitOptions): Promise<Report> {
   const location = findLocation(options);
   if (!(await waitUntil(() => !isLocked(lockFile(location)), options.maxWait * 1000))) return stillRunning(location);
+  const final = finalReport(location);
+  if (final) return final;
   const { phase } = await recoveredState(location);
-  const report = readRecord(scratchFile(location, RESULT), ReportSchema);
+  const report = readReport(scratchFile(location, RESULT));
   if (report?.data.phase === phase) return report;
   if (report || !existsSync(inFolder(location, RECORD)))
     throw new UserError(`No run is working here (phase ${phase}). See: ${commandLine(location, 'next')}`);

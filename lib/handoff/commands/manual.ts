@@ -11,12 +11,14 @@ import { completePolish, recordFixes, reviewByHand } from '#handoff/moves/review
 import { polishInstructions, taskInstructions } from '#handoff/moves/sections';
 import { jumpToBuild, jumpToReview } from '#handoff/moves/shortcuts';
 import { undoFeature } from '#handoff/moves/undo';
+import { waiveFinding } from '#handoff/moves/waive';
 import { JOURNAL } from '#handoff/protocol/files';
 import type { Outcome } from '#handoff/protocol/move';
 import { type FeatureState, withFeature } from '#handoff/protocol/state';
 import { describeCheck } from '#handoff/protocol/stop';
+import { addToRecord } from '#handoff/run/record';
 import { endCheckpoints } from '#handoff/store/checkpoints';
-import { commandLine, findLocation, type LocationOptions, scratchFile } from '#handoff/store/location';
+import { commandLine, findLocation, type LocationOptions } from '#handoff/store/location';
 import type * as declared from './options.ts';
 import { transition, withSession } from './transition.ts';
 
@@ -56,6 +58,12 @@ export const fixed = byBuilder<{ id: string; note: string }>(
   polishInstructions,
 );
 
+export const waive = transition((session, { id, note }: Given<'waive'>) => {
+  const outcome = waiveFinding(session.state, id.toUpperCase(), note);
+  addToRecord({ session }, `Waived by the user · ${id.toUpperCase()}`, note);
+  return outcome;
+});
+
 export const polished = byBuilder(completePolish);
 
 export const commit = transition((session, options: Given<'commit'>, hadCommitted) =>
@@ -91,8 +99,6 @@ export const check = (options: With<{ checkTimeout: number }>): Promise<Report> 
       );
     const result = await runCheck(session, command, (folder) => executeCheck(session, folder, options.checkTimeout));
     session.update({ check: result });
-    const failure = result.passed
-      ? undefined
-      : `The check failed. Its whole output is in ${scratchFile(location, 'check.txt')}`;
+    const failure = result.passed ? undefined : `The check failed: ${command}`;
     return { text: describeCheck(result), data: { command, passed: result.passed, output: result.output }, failure };
   });

@@ -8,7 +8,11 @@ export const next = {
   as: optional('--as <tool>', 'claude or codex (default: from the environment)', oneOf(['claude', 'codex'])),
 };
 export const built = { notes: optional('--notes <text>', 'For the record; the reviewer does not see them', text) };
-const message = optional('-m, --message <text>', 'The message (default: from the spec and tasks)', text);
+const message = optional(
+  '-m, --message <text>',
+  "The message (default: the reviewer's, or from the spec and tasks)",
+  text,
+);
 export const init = { claudeMd: flag('--claude-md', "Add the architect's rules to the project's CLAUDE.md") };
 export const review = {
   verdict: required('<verdict>', 'pass or fixes', oneOf(['pass', 'fixes'])),
@@ -19,6 +23,7 @@ export const fixed = {
   id: required('<id>', "The finding's id", text),
   note: required('--note <text>', 'What you changed, or why you did not', text),
 };
+export const waive = { id: fixed.id, note: required('--note <text>', 'Why it need not be fixed', text) };
 export const jump = {
   to: required('<to>', 'build or review', oneOf(['build', 'review'])),
   request: optional('[request]', 'What to build', text),

@@ -49,7 +49,9 @@ export async function init(options: LocationOptions & { claudeMd: boolean }): Pr
 }
 
 export async function allow(options: LocationOptions & Values<typeof declared.allow>) {
-  const location = findLocation(options);
+  // A worktree's own files are named only there. Any other consent is for the repository, and outlasts the worktree.
+  const isOfFiles = options.what === 'secrets' || options.what === 'unsaved';
+  const location = findLocation(isOfFiles ? options : { handoffDir: options.handoffDir });
   return allowIn(location.project, options, options.what === 'unsaved' ? unsavedPaths(await lookAt(location)) : []);
 }
 

@@ -12,6 +12,8 @@ export function actionOf({ phase, changedSincePass: changed, unverified }: Featu
 /** Whose turn it is, and the command that takes it. */
 export function nextLine({ phase, location }: FeatureState): string {
   const actor = PHASES[phase].actor;
+  if (actor === 'none' && location.worktree)
+    return `Phase: done.\nNext, to remove the worktree: ${commandLine(location, 'run')}`;
   if (actor === 'none') return "Phase: done. It is nobody's turn.";
   if (actor === 'either') return `Phase: ${phase}. It is either tool's turn.\nNext: ${commandLine(location, 'commit')}`;
   if (actor === 'claude')

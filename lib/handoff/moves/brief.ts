@@ -17,6 +17,7 @@ import {
   specSection,
   taskInstructions,
   tasksSection,
+  userSection,
 } from './sections.ts';
 
 interface Brief {
@@ -45,14 +46,24 @@ function briefOf(state: FeatureState): Brief {
       phase === 'done'
         ? 'The last feature is committed. To begin another, design it.'
         : 'Design the feature. Write no implementation.';
-    return { lead, sections: [`A plan: ${PLAN_SHAPE}`], close: `Next: write the spec under specs/, ${planStep}` };
+    return {
+      lead,
+      sections: [phase === 'init' ? userSection(state) : '', `A plan: ${PLAN_SHAPE}`],
+      close: `Next: write the spec under specs/, ${planStep}`,
+    };
   }
   if (phase === 'spec-issue') {
     const lead =
       "Answer the objection in the spec. Keep the feature's name; a finished task stays finished while its id and desc do.";
     return {
       lead,
-      sections: [objectionSection(state), specSection(state), tasksSection(state), `A plan: ${PLAN_SHAPE}`],
+      sections: [
+        objectionSection(state),
+        userSection(state),
+        specSection(state),
+        tasksSection(state),
+        `A plan: ${PLAN_SHAPE}`,
+      ],
       close: `Next: revise the spec, ${planStep}`,
     };
   }
@@ -84,7 +95,11 @@ function briefOf(state: FeatureState): Brief {
 /** The brief within `limit` characters. If it is longer, the whole of it goes to a file. */
 export function briefText(state: FeatureState, limit = MAX_OUTPUT): string {
   const { lead, sections, close } = briefOf(state);
-  const head = `Phase: ${state.phase}${state.plan?.feature ? ` · ${oneLine(state.plan.feature, 100)}` : ''}\n${lead}`;
+  const head = lines(
+    `Phase: ${state.phase}${state.plan?.feature ? ` · ${oneLine(state.plan.feature, 100)}` : ''}`,
+    state.location.worktree && `Work in ${state.location.project}, not in the main checkout.`,
+    lead,
+  );
   const body = paragraphs(...sections);
   const room = limit - head.length - close.length - 600;
   const file = scratchFile(state.location, 'brief.md');

@@ -1,8 +1,9 @@
 import path from 'node:path';
 import { digest } from '#base/digest';
 import { UserError } from '#base/errors';
+import { readEnd } from '#base/line-reader';
 import { pathsOf, repositoryRoot } from '#base/paths';
-import { duration, someOf } from '#base/text';
+import { clip, duration, printable, someOf } from '#base/text';
 import { makeIgnoredFolder } from '#base/write';
 import { showProgress } from '#cli/output';
 import { differences } from '#git/changes';
@@ -21,7 +22,7 @@ import { runProjectCode, sandboxFor, writeAccess } from './confinement.ts';
 export type CheckResult = NonNullable<Feature['check']>;
 
 /** Runs the check in the project, or in a copy of it. */
-export type CheckRunner = (folder: string) => Promise<Pick<CheckResult, 'passed' | 'output'>>;
+export type CheckRunner = (folder: string) => Promise<Omit<CheckResult, 'command' | 'content'>>;
 
 export const checkCommand = ({ location }: FeatureState) => consentsOf(location.project).check?.command;
 
@@ -38,6 +39,24 @@ export function currentResult(state: FeatureState): CheckResult | undefined {
   return check?.content && check.command === checkCommand(state) && check.content === presentContent(state)
     ? check
     : undefined;
+}
+
+const FAILURE = /\b(fail(s|ed|ures?)?|\w*error|panic(ked)?|not ok)\b|[✖✗×●]/i;
+const SUCCESS = /^\s*(ok\b|PASS\b|[✔✓√]|# Subtest:)/;
+const MAX_FAILURES = 40;
+const MAX_SEARCHED = 2 ** 24;
+
+/** The lines of a log that tell of a failure and that its end does not show, each with its number. */
+function failuresIn(log: string, end: string): string {
+  const rows = printable(readEnd(log, 'head', MAX_SEARCHED)).split('\n');
+  return rows
+    .flatMap((row, index) =>
+      FAILURE.test(clip(row, 300)) && !SUCCESS.test(row) && !end.includes(row.trim())
+        ? `${index + 1}: ${clip(row.trim(), 200)}`
+        : [],
+    )
+    .slice(0, MAX_FAILURES)
+    .join('\n');
 }
 
 /** A check that does not finish has no result. */
@@ -65,7 +84,8 @@ export async function executeCheck(session: Session, root: string, timeout: numb
     job,
   );
   if (stopped === 'cancelled') throw new UserError('The check was cancelled.', 2);
-  if (!stopped) return execution;
+  if (!stopped && execution.passed) return execution;
+  if (!stopped) return { ...execution, failures: failuresIn(outputFile, execution.output), log: outputFile };
   throw new UserError(
     `The check timed out after ${timeout} s; see ${outputFile}. Raise --check-timeout if it needs longer.`,
     2,

@@ -6,7 +6,7 @@ import { newFeature } from '#handoff/protocol/feature';
 import type { Move, Outcome } from '#handoff/protocol/move';
 import { type FeatureState, isIdle, signalAt } from '#handoff/protocol/state';
 import { flawOf, idsOf, keyOf, pendingTasks, type Task, TasksSchema } from '#handoff/protocol/tasks';
-import { readDocument, specPath } from '#handoff/store/spec';
+import { digestOfSpec, readDocument, specPath } from '#handoff/store/spec';
 import { originNow, scanOf } from '#handoff/store/tree';
 import { requireValid } from './advice.ts';
 
@@ -89,8 +89,14 @@ export function recordPlan(state: FeatureState, proposal: Proposal): Outcome {
   const { afresh = false, feature } = beginning(state, true);
   const { stage: _stage, timestamp: _timestamp, ...fields } = proposal;
   const signal = { ...fields, spec_file: spec, task_count: tasks.length, tasks };
+  const planned = {
+    name: proposal.feature,
+    planned_spec: digestOfSpec(project, spec),
+    said: afresh ? undefined : state.feature.said?.map((words) => ({ ...words, is_new: undefined })),
+    points: undefined,
+  };
   return {
-    move: { afresh, notes: null, signal: ['plan-ready', signal], feature: { ...feature, name: proposal.feature } },
+    move: { afresh, notes: null, signal: ['plan-ready', signal], feature: { ...feature, ...planned } },
     summary: `${isRevision ? 'Revised' : 'Planned'} "${oneLine(proposal.feature, 100)}": ${counted(pendingTasks(tasks).length, 'task')} to build.`,
     warnings: [reopened.length > 0 && `Pending again, because the desc changed: task ${idsOf(reopened)}.`],
   };

@@ -1,10 +1,10 @@
 import { UserError } from '#base/errors';
 import { readText, STDIN } from '#base/files';
 import { inline } from '#base/markdown';
-import { counted, lines, oneLine, paragraphs, someOf } from '#base/text';
+import { counted, lines, oneLine, paragraphs, printable, someOf } from '#base/text';
 import { NOTES } from '#handoff/protocol/files';
-import { fixesSignal, type Outcome } from '#handoff/protocol/move';
-import { type Finding, numbered, unanswered, untouched } from '#handoff/protocol/review/findings';
+import { fixesSignal, type Move, type Outcome } from '#handoff/protocol/move';
+import { type Finding, notAmong, numbered, unanswered, untouched } from '#handoff/protocol/review/findings';
 import { isBlocking, SEVERITIES } from '#handoff/protocol/review/levels';
 import { FORM_OF_NONE, readNotes } from '#handoff/protocol/review/notes';
 import { type Review, readReview, VERDICT_SHAPE, type Verdict } from '#handoff/protocol/review/verdict';
@@ -38,14 +38,26 @@ function notesFor(findings: Finding[]): string {
   return `${paragraphs('# Review notes', ...sections)}\n`;
 }
 
+export const passSignal = (work: Work, fields: object): NonNullable<Move['signal']> => [
+  'review-passed',
+  { reviewer: 'claude', ...fields, reviewed: work.contents },
+];
+
+/** The findings that a review may name by id. */
+export const knownFindings = ({ findings, feature }: FeatureState) => [...findings, ...(feature.waived ?? [])];
+
+/** A reviewer cannot raise again what the user has overruled. */
+export const unwaived = ({ feature }: FeatureState, remarks: Review['remarks']) =>
+  notAmong(feature.waived ?? [], remarks);
+
 /** Records a verdict on `work`, which is what the reviewer saw. `asWritten` is kept, since notes say more than findings. */
 export function recordReview(
   state: FeatureState,
   verdict: Verdict['verdict'],
-  { remarks, text }: Pick<Review, 'remarks' | 'text'>,
+  { remarks, text, message = '' }: Pick<Review, 'remarks' | 'text' | 'message'>,
   work: Work,
 ): Outcome {
-  const { raised: before, judged, reviews } = state.feature;
+  const { raised: before, judged, reviews, waived } = state.feature;
   const earlier = new Set(state.findings.map((finding) => finding.id));
   const findings = numbered(remarks, state.findings, [...Object.keys(before), ...earlier]);
   const raised = { ...before, ...Object.fromEntries(findings.map(({ id }) => [id, (before[id] ?? 0) + 1])) };
@@ -56,14 +68,20 @@ export function recordReview(
     .map((finding) => finding.id);
   const move = {
     notes: notesFor(findings),
-    feature: { raised, recurring, judged: work.fingerprint, reviews: reviews + 1 },
+    feature: {
+      raised,
+      recurring,
+      judged: work.fingerprint,
+      reviews: reviews + 1,
+      proposed_message: printable(message).trim() || undefined,
+    },
   };
   if (verdict === 'pass') {
     return {
       move: {
         ...move,
         findings: [],
-        signal: ['review-passed', { reviewer: 'claude', notes: text, reviewed: work.contents }],
+        signal: passSignal(work, { notes: text, waived }),
       },
       summary: `The review passed${findings.length > 0 ? `, with ${counted(findings.length, 'optional finding')}` : ''}.`,
     };
@@ -112,9 +130,10 @@ export async function reviewByHand(
 ): Promise<Outcome> {
   const { state } = session;
   requirePhase(state, 'review');
-  const given = file
-    ? readReview(file === STDIN ? 'Standard input' : file, readText(file), state.findings)
+  const written = file
+    ? readReview(file === STDIN ? 'Standard input' : file, readText(file), knownFindings(state))
     : freshNotes(state);
+  const given = { ...written, remarks: unwaived(state, written.remarks) };
   if (verdict === 'fixes' && given.remarks.length === 0)
     throw new UserError(`The notes hold no finding. Give --file with ${VERDICT_SHAPE}`);
   if (verdict === 'pass') {

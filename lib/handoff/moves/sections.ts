@@ -2,8 +2,9 @@ import { attempt, messageOf } from '#base/errors';
 import { clip, counted, frame, lines, oneLine, paragraphs, someOf } from '#base/text';
 import { quoted } from '#cli/shell';
 import { describeChange, patchOf } from '#git/changes';
+import { askGit } from '#git/git';
 import { NOTES, OBJECTION } from '#handoff/protocol/files';
-import { describeFinding, textBeside, unanswered } from '#handoff/protocol/review/findings';
+import { describeFinding, notAmong, textBeside, unanswered } from '#handoff/protocol/review/findings';
 import { isBlocking } from '#handoff/protocol/review/levels';
 import { readNotes } from '#handoff/protocol/review/notes';
 import { readReview } from '#handoff/protocol/review/verdict';
@@ -22,7 +23,9 @@ import { checkCommand, currentResult } from './check.ts';
 const MAX_PATCH = 8_000_000;
 
 export const SEVERITY_GUIDE =
-  'P0 blocks: a wrong result, data loss, a security hole or a breach of the spec. P1 should be fixed. P2 is style, and optional.';
+  'P0 blocks: a wrong result, data loss, a security hole or a breach of the spec. ' +
+  "P1 should be fixed: a fault in a rare case, new behaviour without a test, a breach of the project's rules, or a change that has nothing to do with the feature. " +
+  'P2 is style, and optional.';
 
 export function specSection(state: FeatureState): string {
   const { plan } = state;
@@ -39,8 +42,26 @@ export function tasksSection({ plan }: FeatureState): string {
   return rows.length > 0 ? frame('tasks', rows.join('\n')) : '';
 }
 
-export const objectionSection = ({ entries }: FeatureState) =>
-  `Codex objects to the spec:\n${frame('objection', entries.get(OBJECTION)?.text.trim() ?? '')}`;
+/** The request, and all that the user has said since. */
+export function userSection({ feature: { request, said = [] } }: FeatureState): string {
+  const later = said.map(({ text, question, is_new }) =>
+    lines(
+      question && frame('question', question),
+      frame(`${is_new ? 'new-' : ''}${question ? 'answer' : 'revision'}`, text),
+    ),
+  );
+  const words = lines(request && frame('request', request), ...later);
+  return words && `The user's own words, of which the later go before the earlier:\n${words}`;
+}
+
+const OBJECTORS = {
+  builder: 'Codex objects to the spec',
+  challenger: 'Codex has criticised the spec before the build. Answer each point',
+  user: 'The plan has to be revised',
+};
+
+export const objectionSection = ({ entries, feature }: FeatureState) =>
+  `${OBJECTORS[feature.objector ?? 'builder']}:\n${frame('objection', entries.get(OBJECTION)?.text.trim() ?? '')}`;
 
 /** The open findings, and whatever else the reviewer wrote: the signal has the text of a review that we recorded. */
 export function openFindingsSection(state: FeatureState): string {
@@ -58,13 +79,28 @@ export function openFindingsSection(state: FeatureState): string {
   );
 }
 
-function earlierFindingsSection({ findings }: FeatureState): string {
-  const rows = findings.map(
+function earlierFindingsSection({ findings, feature }: FeatureState): string {
+  const rows = notAmong(feature.waived ?? [], findings).map(
     (finding) => `${describeFinding(finding)}\n  Builder: ${finding.answer ?? '(no answer recorded)'}`,
   );
   return lines(
     rows.length > 0 &&
       `Earlier findings. Verify each answer in the code, and repeat the id of any that is still open:\n${frame('findings', rows.join('\n'))}`,
+  );
+}
+
+function waivedSection({ feature: { waived = [] } }: FeatureState): string {
+  const rows = waived.map((finding) => `${describeFinding(finding)}\n  User: ${finding.note}`);
+  return lines(
+    rows.length > 0 && `The user has overruled these. Do not raise them again:\n${frame('waived', rows.join('\n'))}`,
+  );
+}
+
+function logSection({ location }: FeatureState): string {
+  const subjects = askGit(location.project, ['log', '-10', '--no-merges', '--format=%s']);
+  return lines(
+    subjects &&
+      `The latest commits, whose style a "commit_message" in your verdict should follow:\n${frame('log', clip(subjects, 1500))}`,
   );
 }
 
@@ -98,7 +134,10 @@ export function reviewSections(state: FeatureState): string[] {
       leftOut.size > 0 && 'The commit will lack those. If the change needs one, that is a P0.',
       checkSection(state),
     ),
+    userSection(state) && `${userSection(state)}\nWhere the spec has misread the user, that is a P0.`,
     earlierFindingsSection(state),
+    waivedSection(state),
+    logSection(state),
     specSection(state),
     tasksSection(state),
     `The change, ${counted(changes.length, 'file')}:\n${frame('changed-files', listed.join('\n'))}`,

@@ -49,7 +49,19 @@ export const FeatureSchema = v.looseObject({
   raised: v.optional(v.record(v.string(), v.number()), () => ({})),
   /** A digest of the content that the latest review saw. */
   judged: v.optional(v.string()),
-  check: v.optional(v.object({ command: v.string(), content: v.string(), passed: v.boolean(), output: v.string() })),
+  /** The findings that the user has overruled. */
+  waived: v.optional(v.array(v.object({ ...FindingSchema.entries, note: v.string() }))),
+  check: v.optional(
+    v.object({
+      command: v.string(),
+      content: v.string(),
+      passed: v.boolean(),
+      /** The end of the output, the lines before it that tell of a failure, and the file that has all of it. */
+      output: v.string(),
+      failures: v.optional(v.string()),
+      log: v.optional(v.string()),
+    }),
+  ),
   /** A commit that is under way: its parent, the content that it was given, and the paths that the hooks left in it. */
   committing: v.optional(
     v.object({
@@ -69,9 +81,29 @@ export const FeatureSchema = v.looseObject({
       state: v.picklist(['new', 'repaired', 'unchanged']),
     }),
   ),
+  /** The user's message, or one that a hook accepts. It goes before the reviewer's. */
   commit_message: v.optional(v.string()),
+  proposed_message: v.optional(v.string()),
 
   request: v.optional(v.string()),
+  /** What the user has said since: answers, which have their question, and revisions. New until a plan has met it. */
+  said: v.optional(
+    v.array(v.object({ text: v.string(), question: v.optional(v.string()), is_new: v.optional(v.boolean()) })),
+  ),
+  question: v.optional(v.object({ from: v.picklist(['planner', 'builder']), text: v.string() })),
+  /** The user's answer, until the builder has had it. */
+  answer: v.optional(v.string()),
+  /** Who sent the spec back, if not the builder. */
+  objector: v.optional(v.picklist(['user', 'challenger'])),
+  challenge: v.optional(v.picklist(['due', 'held'])),
+  /** The challenger's points, until a plan has met them. */
+  points: v.optional(v.array(v.string())),
+  /** A digest of the spec that the tasks were planned for. */
+  planned_spec: v.optional(v.string()),
+  /** It is in a new worktree, where nothing is installed yet. */
+  needs_setup: v.optional(v.boolean()),
+  /** The tokens from before the user's last revision, which no cap counts. */
+  uncapped_tokens: v.optional(v.number()),
   /** The specs that were there before the request, which the planner must leave alone. */
   other_specs: v.optional(v.array(v.string())),
   reviews: tally,
@@ -84,7 +116,10 @@ export const FeatureSchema = v.looseObject({
   turn: v.optional(v.string()),
   builder: v.optional(v.object({ thread: v.string(), knows: v.optional(v.string()), usage: v.optional(UsageSchema) })),
   spent: v.optional(
-    v.record(v.string(), v.object({ turns: v.number(), seconds: v.number(), usage: UsageSchema })),
+    v.record(
+      v.string(),
+      v.object({ turns: v.number(), seconds: v.number(), usage: UsageSchema, cost: v.optional(v.number()) }),
+    ),
     () => ({}),
   ),
 });

@@ -31,6 +31,8 @@ export const STDERR = 'stderr.txt';
 /** Warnings that no command has printed yet. */
 export const UNTOLD = 'untold.txt';
 export const RESULT = 'result.json';
+/** What the run is doing now. */
+export const ACTIVITY = 'activity.json';
 
 export interface Location {
   project: string;
@@ -38,6 +40,19 @@ export interface Location {
   folder: string;
   /** What a printed command needs in order to find the same folder. */
   flags: string[];
+  /** Set if the project lies in a worktree that `run --worktree` made. */
+  worktree?: Worktree;
+}
+
+export interface Worktree {
+  name: string;
+  branch: string;
+  /** The main checkout. */
+  main: string;
+  /** Our folder for the feature, which outlasts the checkout in it. */
+  home: string;
+  checkout: string;
+  request: string;
 }
 
 export interface Entry {

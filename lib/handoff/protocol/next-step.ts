@@ -1,16 +1,17 @@
-import { someOf } from '#base/text';
+import { grouped, someOf } from '#base/text';
 import { MILESTONES, PHASES } from './phases.ts';
 import { unanswered } from './review/findings.ts';
 import { isBlocking } from './review/levels.ts';
+import { tokensOf } from './spending.ts';
 import { type FeatureState, hasBuildBegun, withFeature } from './state.ts';
-import { capped, describeCheck, describeHook, noProgress, type Stop } from './stop.ts';
+import { asked, capped, describeCheck, describeHook, noProgress, type Stop } from './stop.ts';
 import { nextTask, type Task } from './tasks.ts';
 
 export type Step =
   | { kind: 'stop'; stop: Stop }
   | { kind: 'build'; task: Task }
   | { kind: 'check-before-build' | 'plan' | 'end-build' | 'check' | 'repair-check' | 'verify' | 'review' }
-  | { kind: 'polish' | 'end-polish' | 'commit' | 'repair-hook' };
+  | { kind: 'polish' | 'end-polish' | 'commit' | 'repair-hook' | 'setup' | 'challenge' | 'reopen-plan' };
 
 export interface Limits {
   until: (typeof MILESTONES)[number] | undefined;
@@ -19,6 +20,7 @@ export interface Limits {
   maxReviews: number;
   maxChecks: number;
   maxSpecIssues: number;
+  maxTokens: number | undefined;
 }
 
 /** What the signals cannot say. Each is read only where it matters, since most take git to answer. */
@@ -31,20 +33,26 @@ export interface Facts {
   isVerified: boolean;
   /** Files that hold both the user's edits and the build's. */
   mixed: string[];
+  /** The spec is no longer the one that the tasks were planned for. */
+  isSpecEdited: boolean;
 }
 
 const stop = (why: Stop): Step => ({ kind: 'stop', stop: why });
 
 const YOUR_TURN: Stop = { reason: 'your-turn', message: "Codex's part is done for now." };
 
+const isChallengeDue = ({ phase, feature }: FeatureState) => phase === 'plan-ready' && feature.challenge === 'due';
+
 /** The stops that follow from the state alone, in the order in which they count. */
-function stopFor({ phase, feature }: FeatureState, { until, as, maxReviews, maxSpecIssues }: Limits): Stop | undefined {
+function stopFor(state: FeatureState, { until, as, maxReviews, maxSpecIssues }: Limits): Stop | undefined {
+  const { phase, feature } = state;
   const { due } = PHASES[phase];
   if (due === 'nothing') return { reason: 'done', message: 'The feature is committed.' };
-  if (until && (MILESTONES as readonly string[]).indexOf(phase) >= MILESTONES.indexOf(until))
+  if (feature.question?.from === 'planner' && !as) return asked(feature.question);
+  if (until && !isChallengeDue(state) && (MILESTONES as readonly string[]).indexOf(phase) >= MILESTONES.indexOf(until))
     return { reason: 'until', message: `Stopped at ${phase}, as --until ${until} asks.` };
   if (due === 'polish' && feature.recurring?.length) {
-    const message = `Stopped: the same finding keeps coming back (${someOf(feature.recurring)}). The user should judge it; see review-notes.md.`;
+    const message = `Stopped: the same finding keeps coming back (${someOf(feature.recurring)}). See review-notes.md. The user can overrule it with: waive ID --note WHY`;
     return { reason: 'no-progress', message };
   }
   if ((due === 'polish' || (due === 'review' && !as)) && feature.reviews >= maxReviews)
@@ -74,18 +82,20 @@ function commitStep({ feature }: FeatureState, { as, maxChecks }: Limits, facts:
   }
   if (failure?.state === 'new' && (feature.turn || as)) return { kind: 'repair-hook' };
   if (facts.mixed.length === 0) return { kind: 'commit' };
-  const message = `The review passed, but these files also hold the user's earlier edits, which would be committed with them: ${someOf(facts.mixed)}. Ask the user.`;
+  const message = `The review passed, but these files also hold the user's earlier edits, which would be committed with them: ${someOf(facts.mixed)}. Ask the user; only if they agree, run the next command.`;
   return stop({ reason: 'mixed-files', message, goOn: ['commit'] });
 }
 
-/** What a run does next. */
-export function nextStep(state: FeatureState, limits: Limits, facts: Facts): Step {
+function dueStep(state: FeatureState, limits: Limits, facts: Facts): Step {
   const { feature, findings, plan, phase } = state;
   const { due } = PHASES[phase];
+  if (feature.needs_setup) return { kind: 'setup' };
+  if (due !== 'plan' && due !== 'nothing' && facts.isSpecEdited) return { kind: 'reopen-plan' };
   const why = stopFor(state, limits);
   if (why) return stop(why);
   if (!feature.checked_before_build && !hasBuildBegun(state)) return { kind: 'check-before-build' };
   if (due === 'plan') return { kind: 'plan' };
+  if (isChallengeDue(state)) return { kind: 'challenge' };
   if (due === 'build') {
     const task = nextTask(plan?.tasks ?? []);
     return task ? { kind: 'build', task } : { kind: 'end-build' };
@@ -100,10 +110,26 @@ export function nextStep(state: FeatureState, limits: Limits, facts: Facts): Ste
   );
 }
 
+const TURNS: Step['kind'][] = ['plan', 'challenge', 'build', 'repair-check', 'review', 'polish', 'repair-hook'];
+
+/** What a run does next. */
+export function nextStep(state: FeatureState, limits: Limits, facts: Facts): Step {
+  const step = dueStep(state, limits, facts);
+  const { maxTokens = Infinity } = limits;
+  const used = tokensOf(state.feature) - (state.feature.uncapped_tokens ?? 0);
+  // A turn that a kill interrupted may be paid for already.
+  if (used < maxTokens || !TURNS.includes(step.kind) || state.feature.turn) return step;
+  return stop({
+    reason: 'cap',
+    message: `Stopped after ${grouped(used)} tokens, as --max-tokens ${maxTokens} asks.`,
+    goOn: ['run', '--max-tokens', String(used + maxTokens)],
+  });
+}
+
 /** The main step of this phase and of each that follows, up to a stop, if everything goes well. */
 export function stepsAhead(state: FeatureState, limits: Limits): { step: Step; state: FeatureState }[] {
-  const facts: Facts = { lastStep: undefined, check: 'passed', isVerified: true, mixed: [] };
-  const step = nextStep(withFeature(state, { checked_before_build: true }), limits, facts);
+  const facts: Facts = { lastStep: undefined, check: 'passed', isVerified: true, mixed: [], isSpecEdited: false };
+  const step = nextStep(withFeature(state, { checked_before_build: true, needs_setup: false }), limits, facts);
   const later = step.kind === 'stop' ? [] : stepsAhead({ ...state, phase: PHASES[state.phase].leadsTo }, limits);
   return [{ step, state }, ...later];
 }

@@ -1,4 +1,5 @@
 import * as v from 'valibot';
+import { checksum } from '#base/checksum';
 import { messageOf } from '#base/errors';
 import { parseDocument, toJson } from '#base/files';
 import { type Entry, STAGES, type Stage, signalFile } from './files.ts';
@@ -26,16 +27,8 @@ export interface Signal {
   problem?: string | undefined;
 }
 
-/**
- * The mark is a checksum (FNV-1a), so that a signal which someone edits or copies from counts as hand-written. It is
- * no defence against forgery, and node:crypto would add a tenth to the time that `status` takes.
- */
-function markOf({ mark: _, ...fields }: Record<string, unknown>): string {
-  const text = JSON.stringify(fields);
-  let hash = 0x811c9dc5;
-  for (let index = 0; index < text.length; index++) hash = Math.imul(hash ^ text.charCodeAt(index), 0x01000193);
-  return `handoff-1:${(hash >>> 0).toString(16)}`;
-}
+/** The mark is a checksum, so that a signal which someone edits or copies from counts as hand-written. */
+const markOf = ({ mark: _, ...fields }: Record<string, unknown>) => `handoff-1:${checksum(JSON.stringify(fields))}`;
 
 export function signalText(stage: Stage, fields: object): string {
   const signal = { stage, timestamp: new Date().toISOString(), ...fields };

@@ -4,7 +4,7 @@ import { type CheckRunner, checkCommand, currentResult, executeCheck, runCheck }
 import type { Feature } from '#handoff/protocol/feature';
 import { describeCheck, type Stop } from '#handoff/protocol/stop';
 import type { Run } from './context.ts';
-import { addToRecord, announce, spending } from './record.ts';
+import { addToRecord, announce, begin, spending } from './record.ts';
 
 export const confinedCheck =
   ({ session, options, sandbox }: Run): CheckRunner =>
@@ -15,7 +15,7 @@ async function takeCheck(run: Run): Promise<Partial<Feature>> {
   const command = checkCommand(run.session.state);
   if (!command) return {};
   const began = performance.now();
-  announce(run, `Check: ${command}`);
+  begin(run, `Check: ${command}`);
   const check = await runCheck(run.session, command, confinedCheck(run));
   announce(run, check.passed ? '  It passed.' : '  It failed.');
   addToRecord(run, `Check · ${check.passed ? 'passed' : 'failed'}`, codeBlock(check.passed ? command : check.output));

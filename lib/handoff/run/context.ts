@@ -1,12 +1,13 @@
 import type { Agent } from '#agents/agent';
 import { claudeAgent, codexAgent } from '#agents/agents';
 import { pathsOf } from '#base/paths';
-import { someOf } from '#base/text';
+import { lines, someOf } from '#base/text';
+import { checkCommand } from '#handoff/moves/check';
 import { secretsOf, writeAccess } from '#handoff/moves/confinement';
 import type { FeatureState } from '#handoff/protocol/state';
 import { commandLine } from '#handoff/store/location';
 import type { Session } from '#handoff/store/session';
-import { type Access, type AccessRequest, buildAccess, canHide, type Sandbox } from '#safety/access';
+import { type Access, type AccessRequest, buildAccess, canHide, describeAccess, type Sandbox } from '#safety/access';
 import { findSandbox } from '#safety/probe';
 import { UNPROVEN } from '#safety/secrets/gate';
 import { hiddenMatches } from '#safety/secrets/scan';
@@ -21,8 +22,6 @@ export interface Setting {
   sandbox: Sandbox;
   /** What there is to tell the user at the end. */
   warnings: Set<string>;
-  /** The user's answer, until the builder has had it. */
-  answer: string | undefined;
 }
 
 export interface Run extends Setting {
@@ -40,7 +39,6 @@ export function settingFor(state: FeatureState, options: RunOptions): Setting {
     claude: claudeAgent(project),
     sandbox,
     warnings: new Set(),
-    answer: options.answer,
   };
 }
 
@@ -57,9 +55,19 @@ function gate({ options, sandbox, warnings }: Setting, state: FeatureState): str
   );
 }
 
-/** For a seat that runs no commands. */
+/** For a seat that builds nothing. */
 export const readAccess = (setting: Setting, state: FeatureState, request: Partial<AccessRequest> = {}): Access =>
   buildAccess({ scan: secretsOf(state), seat: 'reader', allowCommand: gate(setting, state), ...request });
 
 export const builderAccess = (setting: Setting, state: FeatureState): Access =>
   writeAccess(state, setting.sandbox, { seat: 'builder', allowCommand: gate(setting, state) });
+
+export function builderLimits(state: FeatureState, access: Access): string {
+  const check = checkCommand(state);
+  return lines(
+    describeAccess(access),
+    check
+      ? `- Before each review, this check must pass: ${check}`
+      : '- No check is set: only the tests that you run are run.',
+  );
+}

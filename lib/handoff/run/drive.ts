@@ -10,12 +10,17 @@ import { type Facts, nextStep, type Step, stepsAhead } from '#handoff/protocol/n
 import type { FeatureState } from '#handoff/protocol/state';
 import type { Stop } from '#handoff/protocol/stop';
 import { checkpoint } from '#handoff/store/checkpoints';
+import { isSpecEdited } from '#handoff/store/spec';
 import { workOf } from '#handoff/store/work';
+import { waitUntil } from '#process/processes';
+import { localTime } from './activity.ts';
 import { builderSeat } from './builder-seat.ts';
 import type { Run, Setting } from './context.ts';
 import { builderAccess, readAccess } from './context.ts';
-import { plannerSeat, reviewerSeat, type Seat } from './seats.ts';
+import { addToRecord, begin } from './record.ts';
+import { challengerSeat, plannerSeat, reviewerSeat, type Seat } from './seats.ts';
 import { takeStep } from './steps.ts';
+import { TurnFailure } from './turn.ts';
 
 const factsOf = (state: FeatureState, lastStep: Facts['lastStep']): Facts => ({
   lastStep,
@@ -25,6 +30,9 @@ const factsOf = (state: FeatureState, lastStep: Facts['lastStep']): Facts => ({
   },
   get isVerified() {
     return isVerified(state);
+  },
+  get isSpecEdited() {
+    return isSpecEdited(state);
   },
   get mixed() {
     return workOf(state).mixed;
@@ -41,23 +49,37 @@ function takeOver({ session }: Run): void {
   session.update({ driven: true, built: [...new Set([...session.state.feature.built, ...passed])] });
 }
 
+/** Sleeps through a usage limit if the user asked for that. Any other error goes on its way. */
+async function outwait(run: Run, error: unknown): Promise<undefined> {
+  const resetsAt = error instanceof TurnFailure && run.options.waitForQuota && error.resetsAt;
+  if (!resetsAt || resetsAt <= Date.now()) throw error;
+  const doing = `Waiting for the usage limit to end, on ${localTime(resetsAt)}`;
+  begin(run, doing, resetsAt);
+  addToRecord(run, doing);
+  // A timer stands still while a laptop is suspended, but the clock does not.
+  await run.session.during(() => waitUntil(() => run.session.lock.cancelled || Date.now() >= resetsAt, Infinity));
+  // The user may have worked meanwhile.
+  checkpoint(run.session);
+}
+
 /** Takes one step after another, until there is a reason to stop. */
 export async function drive(run: Run): Promise<Stop> {
   const { session, options } = run;
-  if (stepsAhead(session.state, options).length > 1) takeOver(run);
+  if (session.state.feature.needs_setup || stepsAhead(session.state, options).length > 1) takeOver(run);
   for (let last: Step | undefined; ; ) {
     requireValid(session.state);
     if (session.lock.cancelled) throw new UserError('The run was cancelled.', 2);
     last = nextStep(session.state, options, factsOf(session.state, last?.kind));
     // The run stops once for a finding that keeps coming back.
     if (last.kind === 'stop' && last.stop.reason === 'no-progress') session.update({ recurring: undefined });
-    const stop = await takeStep(run, last);
+    const stop = await takeStep(run, last).catch((error) => outwait(run, error));
     if (stop) return stop;
   }
 }
 
 function seatFor(setting: Setting, state: FeatureState, step: Step): Seat<unknown> | undefined {
   if (step.kind === 'plan') return plannerSeat(setting, state);
+  if (step.kind === 'challenge') return challengerSeat(setting, state);
   if (step.kind === 'review') return reviewerSeat(setting, state);
   if (step.kind === 'build') return builderSeat(setting, state, step);
   const { kind } = step;

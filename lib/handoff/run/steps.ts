@@ -1,63 +1,40 @@
-import * as v from 'valibot';
-import { type AgentName, failure } from '#agents/failures';
-import { messageOf, UserError } from '#base/errors';
 import { readStatus } from '#base/status-line';
-import { clip, frame, lines } from '#base/text';
+import { lines } from '#base/text';
 import { completeBuild, completeTask, recordObjection } from '#handoff/moves/build';
 import { currentResult } from '#handoff/moves/check';
 import { commitReviewed } from '#handoff/moves/commit/commit';
 import { verify } from '#handoff/moves/commit/completeness';
 import { HookFailure } from '#handoff/moves/commit/hooks';
-import { ProposalSchema, recordPlan } from '#handoff/moves/plan';
-import { completePolish, recordFixes, recordReview } from '#handoff/moves/review';
+import { completePolish, knownFindings, recordFixes, recordReview, unwaived } from '#handoff/moves/review';
+import { reopenForEdit } from '#handoff/moves/steering';
 import type { Step } from '#handoff/protocol/next-step';
 import { readAnswers } from '#handoff/protocol/review/answers';
 import { describeFinding, unanswered } from '#handoff/protocol/review/findings';
 import { isBlocking } from '#handoff/protocol/review/levels';
 import { remarksOf } from '#handoff/protocol/review/verdict';
 import type { FeatureState } from '#handoff/protocol/state';
-import { describeHook, noProgress, type Stop } from '#handoff/protocol/stop';
+import { asked, describeHook, noProgress, type Stop } from '#handoff/protocol/stop';
 import { keyOf } from '#handoff/protocol/tasks';
-import { checkpoint } from '#handoff/store/checkpoints';
 import { workOf } from '#handoff/store/work';
 import { type BuilderStep, builderSeat } from './builder-seat.ts';
 import { checkBeforeBuild, checkChange, confinedCheck } from './check-steps.ts';
 import type { Run } from './context.ts';
-import { addToRecord, announce } from './record.ts';
-import { plannerSeat, reviewerSeat } from './seats.ts';
-import { type Result, settle, takeTurn } from './turn.ts';
+import { challenge, plan } from './plan-steps.ts';
+import { addToRecord, announce, begin } from './record.ts';
+import { reviewerSeat } from './seats.ts';
+import { setUp } from './setup-step.ts';
+import { type Result, settle, takeTurn, unusable } from './turn.ts';
 
 const STATUSES = ['DONE', 'BLOCKED', 'NEED_USER'] as const;
 
-const unusable = (agent: AgentName, why: string) => new UserError(failure(agent, 'no-answer', why).message, 2);
-
-async function plan(run: Run): Promise<undefined> {
-  await takeTurn(run, plannerSeat(run, run.session.state), (output, state) => {
-    try {
-      // A revision is the same feature, whatever the planner calls it.
-      return recordPlan(state, v.parse(ProposalSchema, { ...output, feature: state.plan?.feature ?? output.feature }));
-    } catch (error) {
-      throw error instanceof UserError || v.isValiError(error)
-        ? unusable('Claude', `its plan cannot be used: ${messageOf(error)}`)
-        : error;
-    }
-  });
-  checkpoint(run.session);
-  addToRecord(
-    run,
-    undefined,
-    lines(...(run.session.state.plan?.tasks ?? []).map((task) => `- ${task.id}: ${task.desc}`)),
-  );
-}
-
 async function review(run: Run): Promise<undefined> {
   const seen = workOf(run.session.state);
-  await takeTurn(run, reviewerSeat(run, run.session.state), ({ verdict, findings }, state) => {
+  await takeTurn(run, reviewerSeat(run, run.session.state), ({ verdict, findings, commit_message: message }, state) => {
     if (verdict === 'fixes' && findings.length === 0)
       throw unusable('Claude', 'it asks for fixes, but names no finding');
-    const remarks = remarksOf(findings, state.findings);
+    const remarks = unwaived(state, remarksOf(findings, knownFindings(state)));
     // The findings decide: an approval with an open P0 is no pass, and a fresh P2 each time is no reason to go round again.
-    return recordReview(state, remarks.some(isBlocking) ? 'fixes' : 'pass', { remarks }, seen);
+    return recordReview(state, remarks.some(isBlocking) ? 'fixes' : 'pass', { remarks, message }, seen);
   });
   addToRecord(run, undefined, lines(...run.session.state.findings.map((finding) => `- ${describeFinding(finding)}`)));
 }
@@ -65,14 +42,13 @@ async function review(run: Run): Promise<undefined> {
 /** Gives the builder a turn, and goes on with `whenDone` only if it reports the work done. */
 const build = (run: Run, step: BuilderStep, whenDone: (reply: string, state: FeatureState) => Result) =>
   takeTurn(run, builderSeat(run, run.session.state, step), (reply, state): Result => {
-    run.answer = undefined;
     addToRecord(run, undefined, reply);
     const { status, body } = readStatus(reply, STATUSES);
     if (!status) throw unusable('Codex', 'its reply has no status line, so nothing counts as done');
     if (status === 'DONE') return whenDone(body, state);
     if (status === 'BLOCKED') return recordObjection(state, body || 'Codex is blocked, and gave no reason.');
-    const message = `Codex needs the user:\n${frame('codex', clip(body, 6000))}`;
-    return { reason: 'need-user', message, goOn: ['run', '--answer', "the user's answer"] };
+    const question = { from: 'builder' as const, text: body };
+    return { ...asked(question), feature: { question } };
   });
 
 async function polish(run: Run): Promise<Stop | undefined> {
@@ -101,7 +77,7 @@ function afterHookRepair(reply: string, { feature: { hook_failure: failure, comm
 async function commit(run: Run): Promise<undefined> {
   const { session } = run;
   const { hook_failure: earlier, failed_checks } = session.state.feature;
-  announce(run, 'Commit');
+  begin(run, 'Commit');
   addToRecord(run, 'Commit');
   try {
     settle(run, await commitReviewed(session, undefined, run.sandbox));
@@ -123,6 +99,12 @@ export async function takeStep(run: Run, step: Step): Promise<Stop | undefined> 
       return step.stop;
     case 'check-before-build':
       return checkBeforeBuild(run);
+    case 'setup':
+      return setUp(run);
+    case 'reopen-plan':
+      return settle(run, reopenForEdit(session.state));
+    case 'challenge':
+      return challenge(run);
     case 'plan':
       return plan(run);
     case 'build':

@@ -1,9 +1,10 @@
 import type { Reply } from '#agents/agent';
+import { type AgentName, type Failure, failure } from '#agents/failures';
 import { digest } from '#base/digest';
 import { UserError } from '#base/errors';
 import { duration } from '#base/text';
 import { remove } from '#base/write';
-import { showProgress } from '#cli/output';
+import { isTerminal, showProgress } from '#cli/output';
 import type { Feature } from '#handoff/protocol/feature';
 import { EVENTS, STDERR } from '#handoff/protocol/files';
 import { type Outcome, warningsOf } from '#handoff/protocol/move';
@@ -13,11 +14,23 @@ import { checkpointed } from '#handoff/store/checkpoints';
 import { guarded } from '#handoff/store/guard';
 import { scratchFile } from '#handoff/store/location';
 import type { Run } from './context.ts';
-import { addToRecord, announce, noteWarnings, spending } from './record.ts';
+import { addToRecord, announce, begin, noteWarnings, spending } from './record.ts';
 import type { Seat } from './seats.ts';
 
 /** A transition to make, a reason to stop, or more for the feature's record. */
-export type Result = Outcome | Stop | { feature: Partial<Feature> };
+export type Result = Outcome | (Stop & { feature?: Partial<Feature> }) | { feature: Partial<Feature> };
+
+export class TurnFailure extends UserError {
+  /** When the usage limit ends, if that was the cause and the CLI said. */
+  readonly resetsAt: number | undefined;
+
+  constructor({ kind, message, resetsAt }: Failure) {
+    super(message, 2);
+    this.resetsAt = kind === 'quota' ? resetsAt : undefined;
+  }
+}
+
+export const unusable = (agent: AgentName, why: string) => new TurnFailure(failure(agent, 'no-answer', why));
 
 async function replyFor<T>(run: Run, { activity, question, agent, turn }: Seat<T>): Promise<Reply<T>> {
   const { session } = run;
@@ -56,18 +69,18 @@ export async function takeTurn<T>(
 ): Promise<Stop | undefined> {
   const { session } = run;
   const began = performance.now();
-  announce(run, `${seat.activity}: ${seat.title}`);
+  begin(run, `${seat.activity}: ${seat.title}`);
   addToRecord(run, `${seat.activity} · ${seat.title}`);
   const reply = await replyFor(run, seat);
   session.warnings.push(...(reply.blocks ?? []));
   const closed = {
     turn: undefined,
-    ...spending(session.state.feature, seat.activity, began, reply.usage),
+    ...spending(session.state.feature, seat.activity, began, reply),
     ...seat.remember?.(reply),
   };
   let result: Result;
   try {
-    if (reply.failure) throw new UserError(reply.failure.message, 2);
+    if (reply.failure) throw new TurnFailure(reply.failure);
     result = conclude(reply.value as T, session.state);
   } catch (error) {
     session.update(closed);
@@ -81,7 +94,8 @@ export async function takeTurn<T>(
 
 export function settle(run: Run, outcome: Outcome): undefined {
   if (outcome.move) run.session.apply(outcome.move);
-  announce(run, `  ${outcome.summary}`);
+  // The report names the commit, and a terminal shows both.
+  if (run.session.state.phase !== 'done' || !isTerminal(2)) announce(run, `  ${outcome.summary}`);
   addToRecord(run, undefined, `→ ${outcome.summary}`);
   run.session.warnings.push(...warningsOf(outcome));
   noteWarnings(run);

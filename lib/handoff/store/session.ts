@@ -39,6 +39,8 @@ function featureAfter(state: FeatureState, move: Move): Feature {
     findings: state.findings,
     // A reply from before this transition answers a question that is no longer asked.
     turn: undefined,
+    question: undefined,
+    objector: move.objection ? move.feature?.objector : undefined,
     hook_failure: move.signal ? undefined : feature.hook_failure,
     // Once a hand-written signal is marked, nothing else would tell that it was one.
     by_hand: feature.by_hand || isBuiltByHand(state) || undefined,

@@ -1,11 +1,12 @@
 import { readdirSync } from 'node:fs';
 import path from 'node:path';
+import { digest } from '#base/digest';
 import { attempt, UserError } from '#base/errors';
 import { isFile, readText } from '#base/files';
 import { projectPath, withSlashes } from '#base/paths';
 import { oneLine } from '#base/text';
 import { askGit } from '#git/git';
-import type { FeatureState } from '#handoff/protocol/state';
+import { type FeatureState, signalAt } from '#handoff/protocol/state';
 import { type Scan, secrecyTest } from '#safety/secrets/scan';
 
 export const isDocumentName = (file: string) => /\.(md|mdx|markdown|txt|rst|adoc)$/i.test(file);
@@ -33,6 +34,17 @@ export function readDocument(scan: Scan, written: string): string {
 
 export const specPath = ({ location, plan }: FeatureState) =>
   plan?.spec_file ? projectPath(location.project, plan.spec_file) : undefined;
+
+/** A change of white space alone is no edit. */
+export const digestOfSpec = (project: string, spec: string | undefined) =>
+  spec && attempt(() => digest(oneLine(readText(path.join(project, spec)))));
+
+export function isSpecEdited(state: FeatureState): boolean {
+  const planned = state.feature.planned_spec;
+  // A plan that was edited by hand may have its tasks revised already.
+  if (!planned || !signalAt(state, 'plan-ready')?.marked) return false;
+  return (digestOfSpec(state.location.project, specPath(state)) ?? planned) !== planned;
+}
 
 export function specFiles(project: string): string[] {
   const names = attempt(() => readdirSync(path.join(project, 'specs'), { recursive: true, encoding: 'utf8' })) ?? [];

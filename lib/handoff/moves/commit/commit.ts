@@ -12,6 +12,7 @@ import { signalAt } from '#handoff/protocol/state';
 import { checkpoint, checkpointed } from '#handoff/store/checkpoints';
 import { commandLine } from '#handoff/store/location';
 import type { Session } from '#handoff/store/session';
+import { digestOfSpec, specPath } from '#handoff/store/spec';
 import { describeLeftOut, type Work, workOf } from '#handoff/store/work';
 import type { Sandbox } from '#safety/access';
 import { verify } from './completeness.ts';
@@ -113,10 +114,13 @@ export async function commitReviewed(session: Session, message?: string, driven?
   };
   requireCommittable(work.comparison.root);
   for (const leftover of [env.GIT_INDEX_FILE, `${env.GIT_INDEX_FILE}.lock`]) remove(leftover);
-  const text = message ?? state.feature.commit_message ?? defaultMessage(state);
+  const text = message ?? state.feature.commit_message ?? state.feature.proposed_message ?? defaultMessage(state);
   try {
     return await commitWith(session, work, text, env, driven);
   } catch (error) {
+    // What a formatter in a hook has made of the spec is no edit of the user's.
+    if (state.feature.planned_spec)
+      session.update({ planned_spec: digestOfSpec(state.location.project, specPath(state)) });
     if (error instanceof HookFailure) {
       const failure = { hook: error.hook, message: text, content: workOf(session.state).fingerprint };
       const { state: was, output: _, ...earlier } = state.feature.hook_failure ?? {};

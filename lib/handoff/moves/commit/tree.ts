@@ -122,9 +122,8 @@ export function defaultMessage(state: FeatureState): string {
     (heading && !/^spec(ification)?$/i.test(heading) ? heading : plan?.feature) ||
       `chore: update ${someOf(builtFiles(state), 2)}`,
   );
-  const type = /^(fix|bug)|^修复/i.test(title) ? 'fix' : 'feat';
-  const summary = title.replace(/^fix /i, '').replace(/^[A-Z](?=[a-z])/, (letter) => letter.toLowerCase());
-  const subject = /^[a-z]+(\(.*\))?!?: /.test(title) ? title : `${type}: ${summary}`;
+  const summary = title.replace(/^[A-Z](?=[a-z])/, (letter) => letter.toLowerCase());
+  const subject = /^[a-z]+(\(.*\))?!?: /.test(title) ? title : `feat: ${summary}`;
   const done = (plan?.tasks ?? [])
     .filter((task) => task.status === 'completed')
     .map((task) => `- ${oneLine(task.desc, 98)}`);

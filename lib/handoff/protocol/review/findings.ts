@@ -59,7 +59,7 @@ function asRemark(fix: unknown): Remark {
 const recordedIn = (signal: Signal | undefined) =>
   signal?.marked ? (signal.fields.fixes ?? []).filter((fix) => v.is(FindingSchema, fix)) : [];
 
-function notAmong<R extends Remark>(findings: Finding[], remarks: R[]): R[] {
+export function notAmong<R extends Remark>(findings: Finding[], remarks: R[]): R[] {
   const known = new Set(findings.flatMap((finding) => [finding.id, gist(finding.desc)]));
   return remarks.filter((remark) => !known.has(remark.id ?? gist(remark.desc)));
 }

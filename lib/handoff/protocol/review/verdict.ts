@@ -16,6 +16,9 @@ export const VerdictSchema = v.looseObject({
       desc: v.pipe(v.string(), v.description('What is wrong, where (path:line), and what would be right')),
     }),
   ),
+  commit_message: v.optional(
+    v.pipe(v.string(), v.description("For the whole change, in the style of the repository's log")),
+  ),
 });
 
 export type Verdict = v.InferOutput<typeof VerdictSchema>;
@@ -33,6 +36,8 @@ export interface Review {
   /** What is no part of a finding. */
   rest: string;
   text?: string | undefined;
+  /** The commit message that it proposes. */
+  message?: string | undefined;
 }
 
 const asText = (fields: object) =>
@@ -56,6 +61,6 @@ export function readReview(file: string, text: string, earlier: Finding[]): Revi
   if (!/\.json$/i.test(file) && !JSON_START.test(content))
     return { ...readNotes(text), text: text.trim() || undefined };
   const document = { file, text: content, remedy: `Write it as ${VERDICT_SHAPE}` };
-  const { verdict, findings, ...more } = parseDocument(document, VerdictSchema);
-  return { verdict, remarks: remarksOf(findings, earlier), rest: printable(asText(more)), text: text.trim() };
+  const { verdict, findings, commit_message: message, ...more } = parseDocument(document, VerdictSchema);
+  return { verdict, remarks: remarksOf(findings, earlier), rest: printable(asText(more)), text: text.trim(), message };
 }

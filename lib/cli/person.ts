@@ -1,0 +1,25 @@
+// Messages are written for an agent that works for the user. At a terminal the user reads them, and is spoken to.
+// Only our own set phrases are listed, so that what a model or a tool said stays as it is.
+
+const PHRASES: [string, string][] = [
+  ['Ask the user; only if they agree, run', 'If you agree, run'],
+  [
+    'Ask the user to move them out of the project; or, only if they accept',
+    'Move them out of the project; or, if you accept',
+  ],
+  ['Ask the user which command it is; they allow it with', 'Name one with'],
+  ['edit nothing, and tell the user to switch to', 'switch to'],
+  [`--answer "the user's answer"`, '--answer "your answer"'],
+  ['Go on only if the user wants to.', 'Go on when you want to.'],
+  ["also hold the user's earlier edits", 'also hold your earlier edits'],
+  ['The user can name one', 'You can name one'],
+  ['The user can overrule it', 'You can overrule it'],
+  ['The user can drop it', 'You can drop it'],
+  ['The user can run it in', 'You can run it in'],
+  ['The user must sign in with', 'Sign in with'],
+  ['the user can allow a path', 'you can allow a path'],
+  ['the user can switch to Codex', 'you can switch to Codex'],
+];
+
+export const forPerson = (text: string) =>
+  PHRASES.reduce((result, [forAgent, direct]) => result.replaceAll(forAgent, direct), text);

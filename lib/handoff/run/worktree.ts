@@ -1,0 +1,107 @@
+import { copyFileSync, existsSync, mkdirSync, renameSync } from 'node:fs';
+import path from 'node:path';
+import { attempt, succeeds, UserError } from '#base/errors';
+import { entriesOf, toJson } from '#base/files';
+import { isUnderAny, isWithin, realPath, relativeTo } from '#base/paths';
+import { installedFolderFinder, isByProduct } from '#base/regenerated';
+import { someOf } from '#base/text';
+import { remove, writeWhole } from '#base/write';
+import type { Report } from '#cli/output';
+import { askGit, git, gitPath, nulSeparated, requireRepository, resolveCommit } from '#git/git';
+import { branchNames } from '#git/history';
+import { type Location, RECORD, RESULT, type Worktree } from '#handoff/protocol/files';
+import type { FeatureState } from '#handoff/protocol/state';
+import { inFolder, WORKTREE_FILE, type WorktreeFile, worktreeLocation, worktreesOf } from '#handoff/store/location';
+import { withLock } from '#process/lock';
+
+const MAX_NAME = 32;
+
+function nameFor(request: string): string {
+  const title = request.match(/^# +(.+)/m)?.[1] ?? request;
+  const words = title
+    .slice(0, 200)
+    .normalize('NFKD')
+    .replace(/\p{M}/gu, '')
+    .toLowerCase()
+    .match(/[a-z\d]+/g);
+  return `${words?.join('-') ?? 'feature'}-`.slice(0, MAX_NAME + 1).replace(/-[^-]*$/, '');
+}
+
+/** Git can fail on a worktree that another of its processes is still making. */
+const oneAtATime = <T>(project: string, work: () => T) =>
+  withLock(path.join(worktreesOf(project).folder, '.lock'), { advice: 'Try again.', patienceMs: 120_000 }, work);
+
+/** Husky keeps its hooks in a folder of the checkout that git ignores. Without them, the commit would skip every hook. */
+function copyHooks(root: string, checkout: string): void {
+  const [from, to] = [gitPath(root, 'hooks'), realPath(gitPath(checkout, 'hooks'))];
+  if (existsSync(to) || !isWithin(checkout, to)) return;
+  for (const { name } of entriesOf(from).filter((entry) => entry.isFile())) {
+    mkdirSync(to, { recursive: true });
+    copyFileSync(path.join(from, name), path.join(to, name));
+  }
+}
+
+/** Makes a worktree for a request, on a new branch from HEAD, and returns its name. A repeated request gets the same. */
+export function openWorktree({ project, folder }: Location, request: string): Promise<string> {
+  const root = requireRepository(project, '--worktree');
+  const head = resolveCommit(root, 'HEAD');
+  if (!head) throw new UserError('--worktree needs a commit to begin from. Make the first one.');
+  const all = worktreesOf(project).folder;
+  return oneAtATime(project, () => {
+    const known = entriesOf(all).flatMap(({ name }) => worktreeLocation(project, name)?.worktree ?? []);
+    const open = known.filter(({ checkout }) => existsSync(checkout));
+    const same = open.find((worktree) => worktree.request === request);
+    if (same) return same.name;
+    const taken = new Set([...branchNames(root), ...open.map(({ branch }) => branch)]);
+    let name = nameFor(request);
+    for (let suffix = 2; taken.has(`handoff/${name}`); suffix++) name = `${nameFor(request)}-${suffix}`;
+    const stored: WorktreeFile = { version: 1, folder: relativeTo(root, folder), request };
+    remove(path.join(all, name));
+    writeWhole(path.join(all, name, WORKTREE_FILE), toJson(stored));
+    const { branch, checkout } = (worktreeLocation(project, name) as Required<Location>).worktree;
+    git(root, ['worktree', 'add', '--quiet', '--no-track', '-b', branch, checkout, head]);
+    copyHooks(root, checkout);
+    return name;
+  });
+}
+
+/** What is in a finished worktree and in no commit, apart from what a tool can make again. */
+function leftovers({ feature, location }: FeatureState, { checkout }: Worktree): string[] {
+  const status = git(checkout, ['status', '--porcelain', '-z', '--no-renames', '--untracked-files=all']);
+  const dirty = nulSeparated(status).map((row) => relativeTo(location.project, path.join(checkout, row.slice(3))));
+  const generated = new Set(feature.generated);
+  const isInstalled = installedFolderFinder(location.project);
+  return [...dirty, ...Object.keys(feature.unseen)].filter(
+    (file) => !isUnderAny(generated, file) && !isByProduct(file) && !isInstalled(file),
+  );
+}
+
+/** Completes the removal of a checkout that is out of its place. */
+export function clearAway({ main, home, checkout }: Worktree): void {
+  askGit(main, ['worktree', 'remove', '--force', checkout]);
+  attempt(() => remove(path.join(home, '.removed')));
+}
+
+/**
+ * Removes the worktree of a committed feature, and keeps its record and its report. `reportWith` gets the record's
+ * path, and a warning if the worktree has to stay.
+ */
+export function closeWorktree(
+  state: FeatureState,
+  worktree: Worktree,
+  reportWith: (record: string, warning?: string) => Report,
+): Report {
+  const { home, checkout } = worktree;
+  const record = inFolder(state.location, RECORD);
+  const left = leftovers(state, worktree);
+  if (left.length > 0)
+    return reportWith(record, `The worktree ${checkout} stays, because no commit has ${someOf(left)}.`);
+  const report = reportWith(path.join(home, RECORD));
+  copyFileSync(record, path.join(home, RECORD));
+  writeWhole(path.join(home, RESULT), JSON.stringify(report));
+  // In one step, so that a kill leaves no half of a checkout.
+  if (!succeeds(() => renameSync(checkout, path.join(home, '.removed'))))
+    return reportWith(record, `The worktree ${checkout} stays, because it is in use.`);
+  clearAway(worktree);
+  return report;
+}
