@@ -102,10 +102,14 @@ test('a refused or dry worktree run makes no branch', async (t) => {
   assert.deepEqual([w.git('branch'), checkouts(w)], ['* main\n', 1]);
 });
 
-test('hooks that lie in an ignored folder, as husky has them, run for several worktrees at once', async (t) => {
+test('hooks that lie in an ignored folder, as husky has them, run for each worktree in turn', async (t) => {
   const w = await runWorld(t);
   w.write('.husky/_/.gitignore', '*');
-  w.write('.husky/_/commit-msg', '#!/bin/sh\nsleep 1; git status >/dev/null && echo Hooked >> "$1"\n', { mode: 0o755 });
+  w.write(
+    '.husky/_/commit-msg',
+    '#!/bin/sh\nset -e; busy=$(git rev-parse --git-common-dir)/busy; mkdir "$busy"; sleep 1; rmdir "$busy"; echo Hooked >> "$1"\n',
+    { mode: 0o755 },
+  );
   w.git('config', 'core.hooksPath', '.husky/_');
   buildByName(w);
   const names = ['one', 'two', 'three'];

@@ -24,6 +24,7 @@ import { addToRecord, announce, begin } from './record.ts';
 import { reviewerSeat } from './seats.ts';
 import { setUp } from './setup-step.ts';
 import { type Result, settle, takeTurn, unusable } from './turn.ts';
+import { whenHooksAreFree } from './worktree.ts';
 
 const STATUSES = ['DONE', 'BLOCKED', 'NEED_USER'] as const;
 
@@ -80,7 +81,7 @@ async function commit(run: Run): Promise<undefined> {
   begin(run, 'Commit');
   addToRecord(run, 'Commit');
   try {
-    settle(run, await commitReviewed(session, undefined, run.sandbox));
+    settle(run, await whenHooksAreFree(session, () => commitReviewed(session, undefined, run.sandbox)));
   } catch (error) {
     if (!(error instanceof HookFailure)) throw error;
     announce(run, `  The ${error.hook} hook failed.`);

@@ -9,10 +9,14 @@ import { remove, writeWhole } from '#base/write';
 import type { Report } from '#cli/output';
 import { askGit, git, gitPath, nulSeparated, requireRepository, resolveCommit } from '#git/git';
 import { branchNames } from '#git/history';
+import { activeHooks } from '#handoff/moves/commit/hooks';
 import { type Location, RECORD, RESULT, type Worktree } from '#handoff/protocol/files';
 import type { FeatureState } from '#handoff/protocol/state';
 import { inFolder, WORKTREE_FILE, type WorktreeFile, worktreeLocation, worktreesOf } from '#handoff/store/location';
+import type { Session } from '#handoff/store/session';
 import { withLock } from '#process/lock';
+import { isLocked } from '#process/lock-holder';
+import { waitUntil } from '#process/processes';
 
 const MAX_NAME = 32;
 
@@ -30,6 +34,16 @@ function nameFor(request: string): string {
 /** Git can fail on a worktree that another of its processes is still making. */
 const oneAtATime = <T>(project: string, work: () => T) =>
   withLock(path.join(worktreesOf(project).folder, '.lock'), { advice: 'Try again.', patienceMs: 120_000 }, work);
+
+/** The hooks of all worktrees work in one `.git`, where lint-staged, for one, keeps its backup in the one stash. */
+export async function whenHooksAreFree<T>({ state, lock }: Session, commit: () => Promise<T>): Promise<T> {
+  const { project, worktree } = state.location;
+  if (!worktree || activeHooks(project).length === 0) return commit();
+  const file = path.join(worktreesOf(project).folder, '.hooks.lock');
+  await waitUntil(() => lock.cancelled || !isLocked(file), Infinity);
+  if (lock.cancelled) throw new UserError('The run was cancelled.', 2);
+  return withLock(file, { advice: 'Try again.', patienceMs: 600_000 }, commit);
+}
 
 /** Husky keeps its hooks in a folder of the checkout that git ignores. Without them, the commit would skip every hook. */
 function copyHooks(root: string, checkout: string): void {
