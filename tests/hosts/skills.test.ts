@@ -49,7 +49,7 @@ test('/sparring holds a two-round debate with no permission prompt, while allow 
   );
   assert.deepEqual(await host(w, '/sparring the cache'), [allow]);
   const [log] = fs.readdirSync(w.path('sparring')).filter((name) => name.endsWith('.md'));
-  assert.match(w.read(`sparring/${log}`), /Round 1 · Codex.*My view.*Round 2 · Codex.*STATUS: AGREE.*## Summary/s);
+  assert.match(w.read(`sparring/${log}`), /## Summary.*Round 1 · Codex.*My view.*Round 2 · Codex.*STATUS: AGREE/s);
   assert.equal(w.git('status', '--porcelain', '-uall'), `?? sparring/${log}\n`);
 });
 

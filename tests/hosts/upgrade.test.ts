@@ -43,7 +43,7 @@ test('a discussion with an open point, a sealed view and a killed round is finis
   expect(await w.ask('And the view?'), 0, /Next \(wrap-up\)/);
   expect(await w.sparring('note', '--log', w.log, '--message-file', w.draft('Agreed')), 0);
   assert.deepEqual([w.state().thread_id, w.read('view.md')], [thread_id, 'My view']);
-  assert.match(w.read(w.log), /it races.*disputed: no.*My view.*Round 4 · Codex.*\| C1 \| withdrawn \|/s);
+  assert.match(w.read(w.log), /\| C1 \| withdrawn \|.*it races.*disputed: no.*My view.*Round 4 · Codex/s);
 });
 
 for (const turn of ['Task 2', 'found these']) {

@@ -207,7 +207,7 @@ test('tracked matches and source code stop the round until the user confirms the
   expect(await w.sparring('allow', 'secrets'), 0, /secret-store\.ts, test\.pem\n/);
   assert.doesNotMatch(w.git('status', '--porcelain', '--ignored'), /consent/);
   w.write('credentials.go', 'NEW');
-  assert.match((await explore(w, ['cat secret-store.ts local_secrets.py'])).seen, /SOURCE.*Permission denied/s);
+  assert.match((await explore(w, ['cat secret-store.ts local_secrets.py 2>&1'])).seen, /SOURCE.*Permission denied/s);
 
   w.write('new.key', 'x');
   w.git('add', 'new.key');

@@ -28,7 +28,10 @@ const EventSchema = v.variant('type', [
 
 const MAX_COMMANDS = 500;
 
-const withoutShell = (command: string) => command.replace(/^\S*sh -l?c (['"]?)(.*)\1$/s, '$2');
+function withoutShell(command: string): string {
+  const [, quote, inner = command] = command.match(/^\S*sh -l?c (['"]?)(.*)\1$/s) ?? [];
+  return quote === '"' ? inner.replace(/\\(["\\$`])/g, '$1') : inner;
+}
 
 function foldItem(transcript: Transcript, item: v.InferOutput<typeof ItemSchema>, isComplete: boolean): void {
   if (item.type === 'agent_message') {
