@@ -115,7 +115,7 @@ async function runInSession(session: Session, options: RunOptions): Promise<Repo
   for (const { text, question } of state.feature.said?.slice(isNew ? 0 : before.said?.length) ?? [])
     addToRecord(run, question ? 'Answer' : 'Revision', text);
 
-  const stop = await runToStop(run);
+  const stop = await runToStop(run).finally(() => remove(scratchFile(location, ACTIVITY)));
   noteWarnings(run);
   const spent = describeSpending(session.state.feature).map((line) => `- ${line}`);
   addToRecord(run, stop.reason === 'done' ? 'Done' : 'Stopped', stop.message, lines(...spent));

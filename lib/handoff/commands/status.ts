@@ -37,7 +37,7 @@ function runFacts({ location, phase }: FeatureState, worker: Awaited<ReturnType<
     const { stopped, message, next, resets_at } = report.data;
     return report.data.phase === phase && next ? { stopped, message, next, resets_at } : null;
   }
-  if (!activity) return null;
+  if (activity?.phase !== phase) return null;
   const message = `The run was killed during: ${activity.doing}`;
   return { stopped: 'killed', message, next: commandLine(location, 'run'), resets_at: isoTime(activity.resets_at) };
 }

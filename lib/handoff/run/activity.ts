@@ -8,6 +8,7 @@ import { inFolder, scratchFile } from '#handoff/store/location';
 
 const ActivitySchema = v.object({
   pid: v.number(),
+  phase: v.string(),
   doing: v.string(),
   /** In milliseconds since 1970: when the step began, and when the usage limit that it waits for ends. */
   since: v.number(),

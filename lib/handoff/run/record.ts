@@ -32,6 +32,7 @@ export function begin(run: Run, doing: string, resetsAt?: number): void {
   announce(run, doing);
   const activity: RunActivity = {
     pid: process.pid,
+    phase: run.session.state.phase,
     doing: oneLine(doing, 120),
     since: Date.now(),
     resets_at: resetsAt,
