@@ -17,7 +17,7 @@ await main({
   routine: {
     status: 'handoffDir in plain',
     next: 'handoffDir in as',
-    run: `handoffDir in request as until answer maxReviews maxChecks maxSpecIssues codexModel codexEffort claudeModel
+    run: `handoffDir in request as until answer maxReviews maxChecks maxSpecIssues reviewer codexModel codexEffort claudeModel
       claudeEffort checkTimeout timeout idleTimeout detach maxWait dryRun
       file revise challenge message worktree maxTokens waitForQuota`,
     wait: 'handoffDir in maxWait',

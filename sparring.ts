@@ -1,3 +1,4 @@
+import { defaultsCommand } from '#cli/defaults';
 import { commandsWith, main } from '#cli/main';
 import { codexBin, installOptions, maxWait } from '#cli/options';
 import * as options from '#sparring/round/options';
@@ -45,6 +46,7 @@ await main({
     command('note', 'Close the log with a summary, or add a section; spends nothing', existing, options.note),
     command('status', "Show a discussion, or list the project's", status, options.status),
     command('allow', "Record the user's consent for this project, or list them", setup, options.allow),
+    defaultsCommand('sparring', options.lasting, options.isDefaultUsed),
     command('doctor', 'Check the partner and its sandbox; spends nothing', setup, { project, partner, codexBin }),
     command('install', 'Copy this skill to where Claude Code and Codex look for it', setup, installOptions),
     command('uninstall', 'Remove what install put there', setup, { project: installOptions.project }),

@@ -64,11 +64,11 @@ async function save(script: string, options: Options, values: Record<string, unk
   };
 }
 
-/** The row of the `defaults` command, which can save `options`. They fill in any call for which `appliesTo` holds. */
+/** The row of the `defaults` command, which can save `options`. Each fills in a call for which `applies` holds. */
 export function defaultsCommand(
   script: string,
   options: Options,
-  appliesTo: (values: Record<string, unknown>) => boolean = () => true,
+  applies: (key: string, values: Record<string, unknown>) => boolean = () => true,
 ): Command {
   const unset = Object.entries(options).map(([key, option]) => [key, { ...option, schema: v.optional(option.schema) }]);
   return {
@@ -83,9 +83,9 @@ export function defaultsCommand(
     run: (values) => save(script, options, values),
     defaultsFor(command, values, isGiven) {
       const open = Object.entries(options).filter(
-        ([key, option]) => command.options[key] === option && !isGiven(longName(option)),
+        ([key, option]) => command.options[key] === option && !isGiven(longName(option)) && applies(key, values),
       );
-      if (open.length === 0 || !appliesTo(values)) return {};
+      if (open.length === 0) return {};
       const store = readStore(script);
       const saved = {
         ...store.global,

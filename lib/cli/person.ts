@@ -17,6 +17,12 @@ const PHRASES: [string, string][] = [
   ['The user can drop it', 'You can drop it'],
   ['The user can run it in', 'You can run it in'],
   ['The user must sign in with', 'Sign in with'],
+  ['The user must upgrade or', 'Upgrade or'],
+  ['The user must choose another model', 'Choose another model'],
+  ['The user should check their VPN', 'Check your VPN'],
+  ['The user should inspect the other files', 'Inspect the other files'],
+  ['Only if the user agrees: ', 'If you agree, run: '],
+  ['work there, the user can run', 'work there, run'],
   ['the user can allow a path', 'you can allow a path'],
   ['the user can switch to Codex', 'you can switch to Codex'],
 ];

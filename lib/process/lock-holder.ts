@@ -16,12 +16,16 @@ const EMPTY_MS = 1000;
 
 const pid = v.pipe(v.number(), v.integer(), v.minValue(1));
 
+const group = v.pipe(pid, v.minValue(2));
+
 export const OwnerSchema = v.object({
   pid,
   token: v.optional(v.string()),
   space: v.optional(v.string()),
   /** The process group that the owner is running now. */
-  agent: v.optional(v.pipe(pid, v.minValue(2))),
+  agent: v.optional(group),
+  /** Those that were still running when it began. */
+  others: v.optional(v.array(group)),
 });
 
 export type Owner = v.InferOutput<typeof OwnerSchema>;
@@ -70,7 +74,7 @@ export const isLocked = (file: string) => readHolder(file)?.alive ?? false;
 export async function endLeftovers(file: string): Promise<void> {
   const holder = readHolder(file);
   if (holder?.owner?.agent && !holder.alive && isVisible(holder.owner)) {
-    await endOrphans(holder.owner.agent, holder.touched);
+    for (const agent of [holder.owner.agent, ...(holder.owner.others ?? [])]) await endOrphans(agent, holder.touched);
   }
 }
 

@@ -28,7 +28,7 @@ export interface Lock {
   /** Whether `cancel`, Ctrl+C or SIGTERM has asked the work to stop. */
   readonly cancelled: boolean;
   /** Records the process group that is running, for the next command to end if we are killed. */
-  track(agent: number): void;
+  track(agent: number): () => void;
 }
 
 /** Windows has no signal that a process can catch, and a sandbox sees no outer pid, so a cancel travels as a file. */
@@ -83,9 +83,14 @@ export async function withLock<T>(file: string, contention: Contention, work: (l
   const token = `${process.pid}-${Math.random().toString(36).slice(2)}`;
   const owner = { pid: process.pid, started: new Date().toISOString(), token, space: pidSpace() };
   await acquire(file, owner, contention);
+  const running = new Set<number>();
   const lock = {
     cancelled: false,
-    track: (agent: number) => writeWhole(file, JSON.stringify({ ...owner, agent }), { durable: false }),
+    track(agent: number) {
+      writeWhole(file, JSON.stringify({ ...owner, agent, others: [...running] }), { durable: false });
+      running.add(agent);
+      return () => void running.delete(agent);
+    },
   };
   const cancel = () => {
     lock.cancelled = true;

@@ -98,10 +98,11 @@ export async function supervise(invocation: Invocation, supervision: Supervision
   }
 
   let stopped: StopReason | undefined;
+  let untrack: (() => void) | undefined;
   let ticker: NodeJS.Timeout | undefined;
   try {
     // An agent does nothing until it has its prompt, so it is on record before it can be orphaned at work.
-    lock.track(pid);
+    untrack = lock.track(pid);
     // A program that exits without reading its input is judged by its exit code.
     child.stdin?.on('error', () => {}).end(input);
     while (!exit && !stopped) {
@@ -115,6 +116,7 @@ export async function supervise(invocation: Invocation, supervision: Supervision
     clearTimeout(ticker);
     if (!exit) await endTree(pid);
     else if (!isWindows) signal(-pid, 'SIGKILL');
+    untrack?.();
     reader?.finish();
     for (const [file] of files) remove(file);
   }

@@ -10,7 +10,7 @@ import { consentsOf } from './consents.ts';
 import { plainCacheVariables, prepareScratch } from './scratch.ts';
 import { requireConsent } from './secrets/gate.ts';
 import { deniable, homeSecrets } from './secrets/home.ts';
-import { pathsToDeny, type Scan } from './secrets/scan.ts';
+import { pathsToDeny, type Scan, scanSecrets } from './secrets/scan.ts';
 import { toolchainPaths } from './toolchains.ts';
 
 /** What Codex's sandbox was seen to enforce on this machine. */
@@ -94,7 +94,12 @@ export function buildAccess(request: AccessRequest): Access {
     : request.writable;
   // Only what builds has the network. A host can be singled out only through the proxy of a private loopback.
   const reach = builds ? (network ?? (sandbox.hasLoopback ? hosts : [])) : [];
-  const secrets = deniable([...pathsToDeny(scan), ...homeSecrets()], project).filter((file) => !read.includes(file));
+  const repository = repositoryRoot(project) ?? project;
+  const { own, common, main } = gitFoldersOf(repository);
+  const ofMain = sandbox && main !== repository ? pathsToDeny(scanSecrets(main)) : [];
+  const secrets = deniable([...pathsToDeny(scan), ...ofMain, ...homeSecrets()], project).filter(
+    (file) => !read.includes(file),
+  );
   const access = { root, readable: undefined, hidden: secrets, writable, network: reach, env: {}, sandbox };
   if (!sandbox) return access;
   if (sandbox.level === 'plain') return { ...access, env: writable ? plainCacheVariables(root) : {} };
@@ -102,8 +107,6 @@ export function buildAccess(request: AccessRequest): Access {
   for (const folder of writable?.folders ?? []) requireNoLinks(folder);
   const scratch = prepareScratch(seat, root, scan);
   if (sandbox.level === 'deny-list') return { ...access, scratch, env: scratch.env };
-  const repository = repositoryRoot(project) ?? project;
-  const { own, common } = gitFoldersOf(repository);
   const asked = [repository, own, common, root, scratch.aids, ...read, ...(request.readable ?? [])];
   const readable = outermost([...asked.filter((file) => existsSync(file)), ...sandboxNeeds(sandbox.codex, repository)]);
   // A denial outside the list would turn "no such file" into "permission denied", which kills tools such as Yarn.

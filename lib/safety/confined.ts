@@ -51,5 +51,5 @@ export async function runConfined(command: Invocation, confinement: Confinement,
   if (trouble) throw new UserError(sandboxDidNotStart(trouble), 2);
   const blocks =
     access && code !== 0 && !stopped ? explainBlocks(printable(readEnd(job.outputFile, 'head', 2 ** 20)), access) : [];
-  return { passed: code === 0, output, stopped, blocks };
+  return { code, output, stopped, blocks };
 }

@@ -2,7 +2,7 @@ import { say } from '../support/codex-model.ts';
 import { answerAnything, runWorld } from '../support/turns.ts';
 import { launch, realCodex } from '../support/world.ts';
 import { owner, ratio, table } from './measure.ts';
-import { measureRecheck } from './recheck.ts';
+import { measureRecheck, measureReviews } from './recheck.ts';
 
 async function recheck() {
   const { change, plain, sparring } = await measureRecheck(owner);
@@ -17,6 +17,15 @@ async function recheck() {
     `Bytes that are new on their thread, for a change of ${change} bytes and then a small fix (target: 2× fewer)`,
     ['', 'Review', 'Re-check', 'Both', 'Times fewer'],
     [row('Two plain `codex exec` reviews', plain), row('Sparring with `--diff`', sparring)],
+  );
+}
+
+async function reviews() {
+  const [first, second] = await measureReviews(owner);
+  table(
+    'Reviews in a run, for the same change and fix (target: 2× fewer)',
+    ['First, bytes', 'Second, bytes', 'Times fewer'],
+    [[first, second, ratio(first, second)]],
   );
 }
 
@@ -49,4 +58,5 @@ export async function bytes() {
     `A whole run of two tasks and two reviews is one command, and prints ${Buffer.byteLength(run.all)} bytes.`,
   );
   await recheck();
+  await reviews();
 }

@@ -6,9 +6,10 @@ import { handoffAtScale, startUp } from './commands.ts';
 import { cleanUp } from './measure.ts';
 import { round } from './round.ts';
 import { sparringAtScale } from './scale.ts';
+import { reviewers } from './reviewers.ts';
 import { worktrees } from './worktrees.ts';
 
-const PARTS = { round, startUp, sparringAtScale, handoffAtScale, checkpoints, bytes, worktrees };
+const PARTS = { round, startUp, sparringAtScale, handoffAtScale, checkpoints, bytes, worktrees, reviewers };
 const chosen = process.argv.slice(2);
 
 console.log(`Node ${process.version}, ${process.platform}, ${cpus().length} × ${cpus()[0]?.model}`);

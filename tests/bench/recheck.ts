@@ -1,3 +1,5 @@
+import { plan, steps } from '../support/feature.ts';
+import { doing, finding, runWorld, verdict } from '../support/turns.ts';
 import { expect, launch, realCodex, world } from '../support/world.ts';
 
 const QUESTION = 'Review this change.';
@@ -34,4 +36,16 @@ export async function measureRecheck(owner) {
     rounds.push(w.codex.last());
   }
   return { change: CHANGE.length, plain, sparring: newBytes(rounds) };
+}
+
+/** The size of each review's request in a run, which begins afresh each time, for the same change and fix. */
+export async function measureReviews(owner) {
+  const w = await runWorld(owner);
+  await plan(w);
+  w.write('src/greet.js', CHANGE);
+  await steps(w, ['task', '1'], ['task', '2'], 'built');
+  w.claude.script(verdict('fixes', finding('P1', 'Off by one at src/greet.js:401')), verdict('pass'));
+  w.codex.script(...doing("sed -i 's/value < 1400/value <= 1400/' src/greet.js"));
+  await steps(w, 'run');
+  return w.claude.requests.map((request) => request.bytes);
 }

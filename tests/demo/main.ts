@@ -114,7 +114,10 @@ async function feature() {
       }),
     ],
     [structured({ feature: 'Slugs', spec_file: 'specs/slug.md', tasks })],
-    verdict('fixes', finding('P1', '"Café" becomes "caf"; the spec drops only the accent (src/slug.js:4)')),
+    verdict('fixes', {
+      ...finding('P1', '"Café" becomes "caf"; the spec drops only the accent (src/slug.js:4)'),
+      repro: `node -e 'import("./src/slug.js").then(({ slug }) => process.exit(+(slug("Café") !== "cafe")))'`,
+    }),
     verdict('pass'),
   );
   const turn = (reply, ...edits) => [[pause(400), ...edits], [say(`${reply}\n\nSTATUS: DONE`)]];
@@ -132,6 +135,7 @@ async function feature() {
   title('handoff: from one line to a reviewed commit');
   await show(w, 'handoff', 'allow', 'check', 'node --test');
   await show(w, 'handoff', 'run', 'Add a function that turns a title into a URL slug');
+  assert.match(w.read('handoff/run.md'), /P1-1: reproduced.*P1-1: after the fix, it no longer reproduces/s);
   title('The commit, and its tests in a fresh clone');
   console.log(w.git('show', '--stat', '--format=%h %B'));
   w.git('clone', '-q', '.', '../clone');

@@ -126,3 +126,16 @@ test('a routine --continue does not reach a log outside the project', async (t) 
   expect(await w.sparring('--routine', 'ask', '--continue', 'Hi'), 1, /needs the user's approval.*outside the project/);
   assert.deepEqual(w.fakeCalls(), []);
 });
+
+test("saved defaults begin a discussion, but change no open one, and give Claude none of Codex's", async (t) => {
+  const w = await world(t, { claude: true });
+  expect(await w.sparring('defaults', '--model', 'gpt-5.5', '--effort', 'medium'), 0);
+  expect(await w.ask('Hi'), 0);
+  expect(await w.sparring('defaults', '--effort', 'low'), 0);
+  expect(await w.ask('Again'), 0);
+  const used = w.codex.requests.map(({ body }) => `${body.model} ${body.reasoning.effort}`);
+  assert.deepEqual(used, ['gpt-5.5 medium', 'gpt-5.5 medium']);
+  await w.sparring('ask', 'Is it safe?', '--partner', 'claude');
+  assert.match(w.claude.last().body.model, /^claude/);
+  expect(await w.sparring('--routine', 'defaults'), 1, /approval/);
+});

@@ -3,7 +3,7 @@ import { test } from 'node:test';
 import { usageLimit } from '../support/codex-model.ts';
 import { plan, steps } from '../support/feature.ts';
 import { BUILD, goOn, planning, runWorld, verdict } from '../support/turns.ts';
-import { expect, launch, scriptOf, until } from '../support/world.ts';
+import { expect, launch, scriptOf, until, world } from '../support/world.ts';
 import { statusOf } from './support.ts';
 
 const untilWaiting = (w) => until(async () => /^Waiting/.test((await statusOf(w)).run?.doing));
@@ -84,4 +84,13 @@ test("defaults are the user's own: the command line goes first, then the reposit
   assert.match(await command(), /-m everywhere/);
   await steps(w, ['defaults', '--clear', '--global']);
   assert.doesNotMatch(await command(), / -m /);
+});
+
+test('sparring has defaults too, which never change a discussion that has begun', async (t) => {
+  const w = await world(t, { fake: true });
+  expect(await w.sparring('defaults', '--model', 'saved'), 0);
+  expect(await w.sparring('start', '--topic', 'A'), 0, /Model: saved/);
+  expect(await w.sparring('start', '--topic', 'B', '--log', w.log, '--model', 'typed'), 0);
+  expect(await w.sparring('ask', '--log', w.log, '--message-file', w.draft('Hi'), '--dry-run'), 0, /-m typed/);
+  expect(await w.sparring('--routine', 'defaults'), 1);
 });

@@ -117,3 +117,13 @@ test('hooks that lie in an ignored folder, as husky has them, run for each workt
   for (const name of names) assert.match(lastMessage(w, `handoff/add-${name}`), /Hooked$/);
   assert.equal(checkouts(w), 1);
 });
+
+test("the main checkout's secrets stay hidden where that checkout can be read", async (t) => {
+  const w = await runWorld(t);
+  w.write('.env', 'KEY=main-secret');
+  await steps(w, ['allow', 'read', w.project]);
+  buildByName(w, { command: (name) => `cat "${w.path('.env')}" "${w.path('README.md')}"; echo ${name} > ${name}.txt` });
+  await steps(w, ['run', 'Add one', '--worktree']);
+  assert.match(w.codex.last().outputs.join(), /Synthetic/);
+  assert.ok(!w.codex.heard().includes('main-secret'));
+});

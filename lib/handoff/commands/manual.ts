@@ -7,6 +7,7 @@ import { completeBuild, completeTask, recordObjection } from '#handoff/moves/bui
 import { checkCommand, executeCheck, runCheck } from '#handoff/moves/check';
 import { commitByHand, committedOutcome } from '#handoff/moves/commit/commit';
 import { ProposalSchema, recordPlan } from '#handoff/moves/plan';
+import { runRepros } from '#handoff/moves/repro';
 import { completePolish, recordFixes, reviewByHand } from '#handoff/moves/review';
 import { polishInstructions, taskInstructions } from '#handoff/moves/sections';
 import { jumpToBuild, jumpToReview } from '#handoff/moves/shortcuts';
@@ -25,15 +26,18 @@ import { transition, withSession } from './transition.ts';
 type With<Options> = LocationOptions & Options;
 type Given<Name extends keyof typeof declared> = With<Values<(typeof declared)[Name]>>;
 
-/** A builder's transition. What has changed since the last checkpoint counts as the build's. */
+/** A builder's act. What has changed since the last checkpoint counts as the build's. */
+const asBuilders =
+  <Options>(act: (state: FeatureState, options: Options) => Outcome) =>
+  (state: FeatureState, options: Options): Outcome => {
+    const { move, ...outcome } = act(withFeature(state, { by_hand: true }), options);
+    return { ...outcome, ...(move && { move: { ...move, feature: { ...move.feature, by_hand: true } } }) };
+  };
+
 const byBuilder = <Options>(
   act: (state: FeatureState, options: With<Options>) => Outcome,
   closing?: (state: FeatureState) => string,
-) =>
-  transition(({ state }, options: With<Options>) => {
-    const { move, ...outcome } = act(withFeature(state, { by_hand: true }), options);
-    return { ...outcome, ...(move && { move: { ...move, feature: { ...move.feature, by_hand: true } } }) };
-  }, closing);
+) => transition(({ state }, options: With<Options>) => asBuilders(act)(state, options), closing);
 
 export const plan = transition(({ state }, { file }: With<{ file: string }>) => {
   const remedy = 'A plan is JSON: {"feature", "spec_file", "tasks": [{"id", "desc", "files", "depends_on"}]}.';
@@ -64,7 +68,12 @@ export const waive = transition((session, { id, note }: Given<'waive'>) => {
   return outcome;
 });
 
-export const polished = byBuilder(completePolish);
+export const polished = transition(async (session) => {
+  requirePhase(session.state, 'polished');
+  const { move } = (await runRepros(session, 0)) ?? {};
+  if (move) session.apply(move);
+  return asBuilders(completePolish)(session.state, {});
+});
 
 export const commit = transition((session, options: Given<'commit'>, hadCommitted) =>
   hadCommitted

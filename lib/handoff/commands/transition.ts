@@ -11,8 +11,8 @@ import { type Outcome, warningsOf } from '#handoff/protocol/move';
 import { PHASES } from '#handoff/protocol/phases';
 import { isIdle } from '#handoff/protocol/state';
 import { checkpoint, recoverCheckpoints } from '#handoff/store/checkpoints';
-import { finishJournal } from '#handoff/store/folder';
 import { liftGuard } from '#handoff/store/guard';
+import { finishJournal } from '#handoff/store/journal';
 import {
   commandLine,
   findLocation,

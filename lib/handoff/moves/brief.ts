@@ -82,6 +82,7 @@ function briefOf(state: FeatureState): Brief {
   }
   if (PHASES[phase].due === 'commit') return { lead: 'The review has passed.', sections: [], close: nextLine(state) };
   const close = lines(
+    'Where a fault can be shown, give its finding a "repro": a shell command that fails until it is fixed. It runs with the project read-only.',
     `With a P0 or P1: write ${VERDICT_SHAPE} to ${draft('review.json')}, then run: ${commandLine(location, 'review', 'fixes', '--file', draft('review.json'))}`,
     `Next, with none: ${commandLine(location, 'review', 'pass')}`,
   );

@@ -122,9 +122,9 @@ export async function runProjectCode(session: Session, command: Invocation, acce
   const confinement = access && { access, policy: codexVariablePolicy() };
   const run = () => runConfined(command, confinement, job);
   // A formatter in a hook that the user has let out of the sandbox may rewrite the spec.
-  const { blocks, ...result } = await (access || !command.env.GIT_INDEX_FILE
+  const { blocks, code, ...result } = await (access || !command.env.GIT_INDEX_FILE
     ? guarded(session.state, access, run)
     : run());
   session.warnings.push(...blocks);
-  return result;
+  return { ...result, passed: code === 0 };
 }

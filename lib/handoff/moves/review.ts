@@ -4,9 +4,10 @@ import { inline } from '#base/markdown';
 import { counted, lines, oneLine, paragraphs, printable, someOf } from '#base/text';
 import { NOTES } from '#handoff/protocol/files';
 import { fixesSignal, type Move, type Outcome } from '#handoff/protocol/move';
-import { type Finding, notAmong, numbered, unanswered, untouched } from '#handoff/protocol/review/findings';
+import { type Finding, notAmong, numbered, stillFails, unanswered, untouched } from '#handoff/protocol/review/findings';
 import { isBlocking, SEVERITIES } from '#handoff/protocol/review/levels';
 import { FORM_OF_NONE, readNotes } from '#handoff/protocol/review/notes';
+import { describeWithProof } from '#handoff/protocol/review/proof';
 import { type Review, readReview, VERDICT_SHAPE, type Verdict } from '#handoff/protocol/review/verdict';
 import { type FeatureState, signalAt } from '#handoff/protocol/state';
 import { inFolder } from '#handoff/store/location';
@@ -14,6 +15,7 @@ import type { Session } from '#handoff/store/session';
 import { type Work, workOf } from '#handoff/store/work';
 import { requirePhase } from './advice.ts';
 import { requirePassingCheck } from './check.ts';
+import { runRepros } from './repro.ts';
 
 /** A finding that is raised this often is not going to be settled by another round. */
 const RECURRING = 3;
@@ -71,6 +73,7 @@ export function recordReview(
     feature: {
       raised,
       recurring,
+      copies: undefined,
       judged: work.fingerprint,
       reviews: reviews + 1,
       proposed_message: printable(message).trim() || undefined,
@@ -140,7 +143,11 @@ export async function reviewByHand(
     requirePass(given);
     await requirePassingCheck(session, timeout);
   }
-  return recordReview(session.state, verdict, given, workOf(session.state));
+  const outcome = recordReview(session.state, verdict, given, workOf(session.state));
+  if (!outcome.move?.findings?.some(({ repro }) => repro)) return outcome;
+  session.apply(outcome.move);
+  const tried = await runRepros(session, timeout);
+  return { ...tried, summary: `${outcome.summary} ${tried?.summary}`, data: { findings: tried?.move?.findings } };
 }
 
 export function recordFixes(state: FeatureState, answers: Map<string, string>): Outcome {
@@ -151,7 +158,11 @@ export function recordFixes(state: FeatureState, answers: Map<string, string>): 
     throw new UserError(
       `There is no finding ${someOf(unknown)}. Unanswered: ${idsOf(unanswered(state.findings)) || 'none'}.`,
     );
-  const findings = state.findings.map((finding) => ({ ...finding, answer: answers.get(finding.id) ?? finding.answer }));
+  const findings = state.findings.map((finding) => ({
+    ...finding,
+    answer: answers.get(finding.id) ?? finding.answer,
+    after_fix: undefined,
+  }));
   const sections = [...answers].map(([id, note]) => lines(`### Fix Applied: ${id}\n`, `Note: ${inline(note)}`));
   return {
     move: { findings, amend: fixesSignal(findings), addToNotes: paragraphs(...sections) },
@@ -162,6 +173,15 @@ export function recordFixes(state: FeatureState, answers: Map<string, string>): 
 export function completePolish(state: FeatureState): Outcome {
   requirePhase(state, 'polished');
   const open = unanswered(state.findings).filter(isBlocking);
+  const failing = open.filter(stillFails);
+  if (failing.length > 0)
+    throw new UserError(
+      lines(
+        ...failing.map(describeWithProof),
+        'Fix that and answer again with "fixed ID --note TEXT", or begin the note with "declined".',
+      ),
+      2,
+    );
   if (open.length > 0)
     throw new UserError(`These findings are unanswered: ${idsOf(open)}. Answer each with "fixed ID --note TEXT".`);
   const applied = state.findings.flatMap(({ id, answer }) => (answer === undefined ? [] : { id, note: answer }));

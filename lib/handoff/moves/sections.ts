@@ -1,12 +1,13 @@
 import { attempt, messageOf } from '#base/errors';
 import { clip, counted, frame, lines, oneLine, paragraphs, someOf } from '#base/text';
 import { quoted } from '#cli/shell';
-import { describeChange, patchOf } from '#git/changes';
+import { type Change, describeChange, patchOf } from '#git/changes';
 import { askGit } from '#git/git';
 import { NOTES, OBJECTION } from '#handoff/protocol/files';
 import { describeFinding, notAmong, textBeside, unanswered } from '#handoff/protocol/review/findings';
 import { isBlocking } from '#handoff/protocol/review/levels';
 import { readNotes } from '#handoff/protocol/review/notes';
+import { describeWithProof } from '#handoff/protocol/review/proof';
 import { readReview } from '#handoff/protocol/review/verdict';
 import { type FeatureState, signalAt } from '#handoff/protocol/state';
 import { describeCheck } from '#handoff/protocol/stop';
@@ -14,7 +15,7 @@ import { describeTask, keyOf, nextTask, pendingTasks } from '#handoff/protocol/t
 import { commandLine, inFolder } from '#handoff/store/location';
 import { readDocument, specPath } from '#handoff/store/spec';
 import { scanOf } from '#handoff/store/tree';
-import { describeLeftOut, workOf } from '#handoff/store/work';
+import { describeLeftOut, type Work, workOf } from '#handoff/store/work';
 import { secrecyTest } from '#safety/secrets/scan';
 import { checkCommand, currentResult } from './check.ts';
 
@@ -74,14 +75,16 @@ export function openFindingsSection(state: FeatureState): string {
   return lines(
     findings.length === 0
       ? `No finding could be read from ${inFolder(location, NOTES)}.`
-      : frame('findings', unanswered(findings).map(describeFinding).join('\n') || 'All are answered.'),
+      : frame('findings', unanswered(findings).map(describeWithProof).join('\n') || 'All are answered.'),
+    findings.some(({ reproduced }) => reproduced) &&
+      'Keep each case that reproduced as a test in the project. Its repro runs again after your fix.',
     rest && `The rest of the reviewer's notes:\n${frame('notes', rest)}`,
   );
 }
 
 function earlierFindingsSection({ findings, feature }: FeatureState): string {
   const rows = notAmong(feature.waived ?? [], findings).map(
-    (finding) => `${describeFinding(finding)}\n  Builder: ${finding.answer ?? '(no answer recorded)'}`,
+    (finding) => `${describeWithProof(finding)}\n  Builder: ${finding.answer ?? '(no answer recorded)'}`,
   );
   return lines(
     rows.length > 0 &&
@@ -111,16 +114,21 @@ function checkSection(state: FeatureState): string {
   return result ? describeCheck(result) : `The check (${command}) has not run on this content. "review pass" runs it.`;
 }
 
-/** The builder's own summary is left out: being told that a change is sound makes a reviewer miss faults. */
-export function reviewSections(state: FeatureState): string[] {
+/** The changes whose content a reviewer gets as a diff. */
+export function showableChanges(state: FeatureState, { changes, scan }: Work): Change[] {
+  const [isSecret, spec] = [secrecyTest(scan), specPath(state)];
+  return changes.filter((change) => !isSecret(change.path) && !(change.path === spec && change.kind === 'added'));
+}
+
+/**
+ * The builder's own summary is left out: being told that a change is sound makes a reviewer miss faults. `shorten` may
+ * give something in place of the whole diff.
+ */
+export function reviewSections(state: FeatureState, shorten?: (patch: string) => string | undefined): string[] {
   const work = workOf(state);
   const { comparison, changes, scan, mixed, leftOut } = work;
-  const isSecret = secrecyTest(scan);
-  const spec = specPath(state);
-  const showable = changes.filter(
-    (change) => !isSecret(change.path) && !(change.path === spec && change.kind === 'added'),
-  );
-  const patch = patchOf(comparison, showable, MAX_PATCH);
+  const [isSecret, spec] = [secrecyTest(scan), specPath(state)];
+  const patch = patchOf(comparison, showableChanges(state, work), MAX_PATCH);
   const omitted = new Set(patch.omitted);
   const remark = (file: string) => (file !== spec && isSecret(file) ? ' (named like a secret; not shown)' : '');
   const listed = changes.map(
@@ -141,7 +149,7 @@ export function reviewSections(state: FeatureState): string[] {
     specSection(state),
     tasksSection(state),
     `The change, ${counted(changes.length, 'file')}:\n${frame('changed-files', listed.join('\n'))}`,
-    patch.text && frame('diff', patch.text),
+    patch.text && (shorten?.(patch.text) ?? frame('diff', patch.text)),
   ];
 }
 

@@ -49,6 +49,8 @@ export const FeatureSchema = v.looseObject({
   raised: v.optional(v.record(v.string(), v.number()), () => ({})),
   /** A digest of the content that the latest review saw. */
   judged: v.optional(v.string()),
+  /** The key to the copies of the files as the latest review in a run saw them. */
+  copies: v.optional(v.string()),
   /** The findings that the user has overruled. */
   waived: v.optional(v.array(v.object({ ...FindingSchema.entries, note: v.string() }))),
   check: v.optional(

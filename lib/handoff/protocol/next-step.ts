@@ -1,7 +1,8 @@
 import { grouped, someOf } from '#base/text';
 import { MILESTONES, PHASES } from './phases.ts';
-import { unanswered } from './review/findings.ts';
+import { stillFails, unanswered } from './review/findings.ts';
 import { isBlocking } from './review/levels.ts';
+import { describeWithProof, reprosDue } from './review/proof.ts';
 import { tokensOf } from './spending.ts';
 import { type FeatureState, hasBuildBegun, withFeature } from './state.ts';
 import { asked, capped, describeCheck, describeHook, noProgress, type Stop } from './stop.ts';
@@ -11,7 +12,7 @@ export type Step =
   | { kind: 'stop'; stop: Stop }
   | { kind: 'build'; task: Task }
   | { kind: 'check-before-build' | 'plan' | 'end-build' | 'check' | 'repair-check' | 'verify' | 'review' }
-  | { kind: 'polish' | 'end-polish' | 'commit' | 'repair-hook' | 'setup' | 'challenge' | 'reopen-plan' };
+  | { kind: 'polish' | 'end-polish' | 'commit' | 'repair-hook' | 'setup' | 'challenge' | 'reopen-plan' | 'reproduce' };
 
 export interface Limits {
   until: (typeof MILESTONES)[number] | undefined;
@@ -44,7 +45,7 @@ const YOUR_TURN: Stop = { reason: 'your-turn', message: "Codex's part is done fo
 const isChallengeDue = ({ phase, feature }: FeatureState) => phase === 'plan-ready' && feature.challenge === 'due';
 
 /** The stops that follow from the state alone, in the order in which they count. */
-function stopFor(state: FeatureState, { until, as, maxReviews, maxSpecIssues }: Limits): Stop | undefined {
+function stopFor(state: FeatureState, { until, as, maxReviews, maxChecks, maxSpecIssues }: Limits): Stop | undefined {
   const { phase, feature } = state;
   const { due } = PHASES[phase];
   if (due === 'nothing') return { reason: 'done', message: 'The feature is committed.' };
@@ -57,6 +58,14 @@ function stopFor(state: FeatureState, { until, as, maxReviews, maxSpecIssues }: 
   }
   if ((due === 'polish' || (due === 'review' && !as)) && feature.reviews >= maxReviews)
     return capped(feature.reviews, 'reviews', '--max-reviews');
+  const failing = due === 'polish' ? state.findings.filter(stillFails) : [];
+  if (failing.length > 0 && feature.failed_checks >= maxChecks)
+    return capped(
+      feature.failed_checks,
+      'failed checks and repros',
+      '--max-checks',
+      failing.map(describeWithProof).join('\n'),
+    );
   if (phase === 'spec-issue' && feature.spec_issues >= maxSpecIssues)
     return capped(feature.spec_issues, 'spec issues', '--max-spec-issues');
   return as && (due === 'plan' || (due === 'commit' && feature.hook_failure?.state !== 'new')) ? YOUR_TURN : undefined;
@@ -91,6 +100,7 @@ function dueStep(state: FeatureState, limits: Limits, facts: Facts): Step {
   const { due } = PHASES[phase];
   if (feature.needs_setup) return { kind: 'setup' };
   if (due !== 'plan' && due !== 'nothing' && facts.isSpecEdited) return { kind: 'reopen-plan' };
+  if (due === 'polish' && reprosDue(findings).length > 0) return { kind: 'reproduce' };
   const why = stopFor(state, limits);
   if (why) return stop(why);
   if (!feature.checked_before_build && !hasBuildBegun(state)) return { kind: 'check-before-build' };

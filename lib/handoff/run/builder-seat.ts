@@ -4,6 +4,7 @@ import { digest } from '#base/digest';
 import { frame, lines, oneLine, paragraphs } from '#base/text';
 import { openFindingsSection, specSection } from '#handoff/moves/sections';
 import type { Step } from '#handoff/protocol/next-step';
+import { stillFails } from '#handoff/protocol/review/findings';
 import type { FeatureState } from '#handoff/protocol/state';
 import { describeCheck, describeHook } from '#handoff/protocol/stop';
 import { describeTask, keyOf } from '#handoff/protocol/tasks';
@@ -62,7 +63,9 @@ function assignmentFor(state: FeatureState, step: BuilderStep): Assignment {
   }
   return polish(
     `after review ${reviews}`,
-    `Review ${reviews} found these. Fix each P0 and P1; P2 is optional.`,
+    state.findings.some(stillFails)
+      ? `These still reproduce after your fix (failure ${failed_checks}). Fix each, or decline it if its repro is wrong.`
+      : `Review ${reviews} found these. Fix each P0 and P1; P2 is optional.`,
     openFindingsSection(state),
     'Answer each on a line of its own: "FIXED P0-1: what you changed", or "DECLINED P0-1: why the finding is wrong".',
   );

@@ -18,7 +18,8 @@ import { builderSeat } from './builder-seat.ts';
 import type { Run, Setting } from './context.ts';
 import { builderAccess, readAccess } from './context.ts';
 import { addToRecord, begin } from './record.ts';
-import { challengerSeat, plannerSeat, reviewerSeat, type Seat } from './seats.ts';
+import { reviewerSeats } from './review/seats.ts';
+import { challengerSeat, plannerSeat, type Seat } from './seats.ts';
 import { takeStep } from './steps.ts';
 import { TurnFailure } from './turn.ts';
 
@@ -80,7 +81,7 @@ export async function drive(run: Run): Promise<Stop> {
 function seatFor(setting: Setting, state: FeatureState, step: Step): Seat<unknown> | undefined {
   if (step.kind === 'plan') return plannerSeat(setting, state);
   if (step.kind === 'challenge') return challengerSeat(setting, state);
-  if (step.kind === 'review') return reviewerSeat(setting, state);
+  if (step.kind === 'review') return reviewerSeats(setting, state)[0];
   if (step.kind === 'build') return builderSeat(setting, state, step);
   const { kind } = step;
   return kind === 'polish' || kind === 'repair-check' || kind === 'repair-hook'
@@ -98,7 +99,7 @@ export function preflight(setting: Setting, state: FeatureState): void {
   if (kinds[0] === 'commit') return;
   const turn = { access: builderAccess(setting, state), prompt: () => '' };
   setting.codex.invocation(turn);
-  if (kinds.includes('plan') || kinds.includes('review'))
+  if (kinds.includes('plan') || (kinds.includes('review') && setting.options.reviewer !== 'codex'))
     setting.claude.invocation({ ...turn, access: readAccess(setting, state) });
 }
 

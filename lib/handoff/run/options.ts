@@ -43,6 +43,12 @@ export const lastingOptions = {
   maxSpecIssues: cap('spec-issues', 'objections to the spec'),
   maxTokens: optional('--max-tokens <n>', 'Stop between turns once the feature has used this many tokens', count),
   waitForQuota: flag('--wait-for-quota', 'At a usage limit, sleep until it ends, then go on'),
+  reviewer: defaulted(
+    '--reviewer <name>',
+    'Who reviews: claude, codex or both',
+    oneOf(['claude', 'codex', 'both']),
+    'claude',
+  ),
   codexModel: optional('--codex-model <name>', "The builder's model (default: from config.toml)", modelName),
   codexEffort: optional('--codex-effort <word>', "The builder's effort", effortName),
   claudeModel: optional(

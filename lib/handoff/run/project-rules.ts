@@ -69,7 +69,11 @@ function ruleFilesIn(folder: string, concerned: string[], isReviewer: boolean): 
 }
 
 /** The project's rules for a seat, one text to a file. `codex` is any seat that Codex takes. */
-export function projectRules(state: FeatureState, reader: 'planner' | 'codex' | 'reviewer'): string[] {
+export function projectRules(
+  state: FeatureState,
+  reader: 'planner' | 'codex' | 'reviewer',
+  isCodex = reader === 'codex',
+): string[] {
   const { project } = state.location;
   const root = repositoryRoot(project) ?? project;
   const { main } = gitFoldersOf(root);
@@ -101,7 +105,7 @@ export function projectRules(state: FeatureState, reader: 'planner' | 'codex' | 
     return !isPrivate(scan, relativeTo(project, real)) && succeeds(() => requireNoSecret(file, scan));
   }
   const textOf = (file: string) => attempt(() => readText(file).trim()) ?? '';
-  const loaded = reader === 'codex' ? above.map((folder) => textOf(agentsFile(folder))) : [];
+  const loaded = isCodex ? above.map((folder) => textOf(agentsFile(folder))) : [];
   const sent = new Set(Buffer.byteLength(loaded.join('\n\n')) < CODEX_LOADS ? loaded : []);
   const visited = new Set<string>();
   function visit(file: string, depth: number): string[] {

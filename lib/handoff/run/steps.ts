@@ -1,17 +1,15 @@
 import { readStatus } from '#base/status-line';
-import { lines } from '#base/text';
 import { completeBuild, completeTask, recordObjection } from '#handoff/moves/build';
 import { currentResult } from '#handoff/moves/check';
 import { commitReviewed } from '#handoff/moves/commit/commit';
 import { verify } from '#handoff/moves/commit/completeness';
 import { HookFailure } from '#handoff/moves/commit/hooks';
-import { completePolish, knownFindings, recordFixes, recordReview, unwaived } from '#handoff/moves/review';
+import { completePolish, recordFixes } from '#handoff/moves/review';
 import { reopenForEdit } from '#handoff/moves/steering';
 import type { Step } from '#handoff/protocol/next-step';
 import { readAnswers } from '#handoff/protocol/review/answers';
-import { describeFinding, unanswered } from '#handoff/protocol/review/findings';
+import { unanswered } from '#handoff/protocol/review/findings';
 import { isBlocking } from '#handoff/protocol/review/levels';
-import { remarksOf } from '#handoff/protocol/review/verdict';
 import type { FeatureState } from '#handoff/protocol/state';
 import { asked, describeHook, noProgress, type Stop } from '#handoff/protocol/stop';
 import { keyOf } from '#handoff/protocol/tasks';
@@ -21,24 +19,12 @@ import { checkBeforeBuild, checkChange, confinedCheck } from './check-steps.ts';
 import type { Run } from './context.ts';
 import { challenge, plan } from './plan-steps.ts';
 import { addToRecord, announce, begin } from './record.ts';
-import { reviewerSeat } from './seats.ts';
+import { reproduce, review } from './review/steps.ts';
 import { setUp } from './setup-step.ts';
 import { type Result, settle, takeTurn, unusable } from './turn.ts';
 import { whenHooksAreFree } from './worktree.ts';
 
 const STATUSES = ['DONE', 'BLOCKED', 'NEED_USER'] as const;
-
-async function review(run: Run): Promise<undefined> {
-  const seen = workOf(run.session.state);
-  await takeTurn(run, reviewerSeat(run, run.session.state), ({ verdict, findings, commit_message: message }, state) => {
-    if (verdict === 'fixes' && findings.length === 0)
-      throw unusable('Claude', 'it asks for fixes, but names no finding');
-    const remarks = unwaived(state, remarksOf(findings, knownFindings(state)));
-    // The findings decide: an approval with an open P0 is no pass, and a fresh P2 each time is no reason to go round again.
-    return recordReview(state, remarks.some(isBlocking) ? 'fixes' : 'pass', { remarks, message }, seen);
-  });
-  addToRecord(run, undefined, lines(...run.session.state.findings.map((finding) => `- ${describeFinding(finding)}`)));
-}
 
 /** Gives the builder a turn, and goes on with `whenDone` only if it reports the work done. */
 const build = (run: Run, step: BuilderStep, whenDone: (reply: string, state: FeatureState) => Result) =>
@@ -52,11 +38,11 @@ const build = (run: Run, step: BuilderStep, whenDone: (reply: string, state: Fea
     return { ...asked(question), feature: { question } };
   });
 
-async function polish(run: Run): Promise<Stop | undefined> {
+function polish(run: Run): Promise<Stop | undefined> {
   const { session } = run;
   const open = unanswered(session.state.findings);
   const judged = session.state.feature.judged ?? workOf(session.state).fingerprint;
-  const stop = await build(run, { kind: 'polish' }, (reply, state) => {
+  return build(run, { kind: 'polish' }, (reply, state) => {
     const said = readAnswers(reply);
     // A reasoned refusal changes nothing either, and is for the reviewer to judge.
     const hasDeclinedAll = open.filter(isBlocking).every(({ id }) => said.get(id)?.startsWith('declined'));
@@ -64,7 +50,6 @@ async function polish(run: Run): Promise<Stop | undefined> {
     const answered = open.filter((finding) => isBlocking(finding) || said.has(finding.id));
     return recordFixes(state, new Map(answered.map(({ id }) => [id, said.get(id) ?? 'reported done, without a note'])));
   });
-  return stop ?? (session.state.phase === 'review-fixes' ? settle(run, completePolish(session.state)) : undefined);
 }
 
 function afterHookRepair(reply: string, { feature: { hook_failure: failure, commit_message } }: FeatureState): Result {
@@ -122,6 +107,8 @@ export async function takeStep(run: Run, step: Step): Promise<Stop | undefined> 
       return verify(session, run.options.leaveOut, confinedCheck(run));
     case 'review':
       return review(run);
+    case 'reproduce':
+      return reproduce(run);
     case 'polish':
       return polish(run);
     case 'end-polish':

@@ -6,7 +6,7 @@ import { duration } from '#base/text';
 import { remove } from '#base/write';
 import { isTerminal, showProgress } from '#cli/output';
 import type { Feature } from '#handoff/protocol/feature';
-import { EVENTS, STDERR } from '#handoff/protocol/files';
+import { EVENTS, type Location, STDERR } from '#handoff/protocol/files';
 import { type Outcome, warningsOf } from '#handoff/protocol/move';
 import type { FeatureState } from '#handoff/protocol/state';
 import type { Stop } from '#handoff/protocol/stop';
@@ -32,56 +32,88 @@ export class TurnFailure extends UserError {
 
 export const unusable = (agent: AgentName, why: string) => new TurnFailure(failure(agent, 'no-answer', why));
 
-async function replyFor<T>(run: Run, { activity, question, agent, turn }: Seat<T>): Promise<Reply<T>> {
+/** Seats that take their turns at once each have a file of their own. */
+export const eventsFile = (location: Location, slot: number) =>
+  scratchFile(location, slot > 0 ? `${slot}-${EVENTS}` : EVENTS);
+
+function judged<T>({ agent, objectionTo }: Seat<T>, reply: Reply<T>): Reply<T> {
+  const why = reply.value !== undefined && objectionTo?.(reply.value);
+  return why ? { ...reply, value: undefined, failure: failure(agent.name, 'no-answer', why) } : reply;
+}
+
+async function repliesFor<T>(run: Run, seats: Seat<T>[]): Promise<Reply<T>[]> {
   const { session } = run;
   const { location, feature } = session.state;
-  const outputFile = scratchFile(location, EVENTS);
-  const key = digest(question);
-  const earlier = feature.turn === key ? agent.salvage(turn, outputFile) : undefined;
-  if (earlier && !earlier.failure) return earlier;
-  // Whatever would refuse the turn does so now, before it counts as begun.
-  agent.invocation(turn);
-  remove(outputFile);
+  const key = digest(seats.map(({ question }) => question).join());
+  const earlier = seats.map((seat, slot) => {
+    const reply =
+      feature.turn === key ? judged(seat, seat.agent.salvage(seat.turn, eventsFile(location, slot))) : undefined;
+    return reply?.failure ? undefined : reply;
+  });
+  if (earlier.every((reply) => reply !== undefined)) return earlier;
+  // Whatever would refuse a turn does so now, before it counts as begun.
+  for (const { agent, turn } of seats) agent.invocation(turn);
+  for (const [slot, reply] of earlier.entries()) if (!reply) remove(eventsFile(location, slot));
   session.update({ turn: key });
   run.hasSpent = true;
-  const onProgress = (doing: string, seconds: number) =>
-    showProgress(`  ${activity} · ${duration(seconds)} · ${doing}`);
-  const ask = () =>
-    agent.run(turn, {
-      lock: session.lock,
-      limits: run.options,
-      outputFile,
-      errorFile: scratchFile(location, STDERR),
-      onProgress,
-    });
-  if (!turn.access.writable?.folders.includes(location.project)) return session.during(ask);
-  return checkpointed(session, 'builder', () => guarded(session.state, turn.access, ask));
+  const askOne = async (seat: Seat<T>, slot: number) =>
+    earlier[slot] ??
+    judged(
+      seat,
+      await seat.agent.run(seat.turn, {
+        lock: session.lock,
+        limits: run.options,
+        outputFile: eventsFile(location, slot),
+        errorFile: scratchFile(location, slot > 0 ? `${slot}-${STDERR}` : STDERR),
+        onProgress: (doing, seconds) => showProgress(`  ${seat.activity} · ${duration(seconds)} · ${doing}`),
+      }),
+    );
+  function ask() {
+    const asking = seats.map(askOne);
+    // No agent is left at work when another's turn throws.
+    return Promise.allSettled(asking).then(() => Promise.all(asking));
+  }
+  const access = seats
+    .map(({ turn }) => turn.access)
+    .find(({ writable }) => writable?.folders.includes(location.project));
+  return access ? checkpointed(session, 'builder', () => guarded(session.state, access, ask)) : session.during(ask);
 }
 
 /**
- * Holds a seat's turn, unless a killed run already got the answer. The turn is closed in the same step as the
- * transition that `conclude` makes of it, so a crash neither loses a reply nor counts one twice.
+ * Holds the seats' turns at once, unless a killed run already got their answers. They are closed in the same step as the
+ * transition that `conclude` makes of them, so a crash neither loses a reply nor counts one twice.
  */
-export async function takeTurn<T>(
+export async function takeTurns<T>(
   run: Run,
-  seat: Seat<T>,
-  conclude: (value: T, state: FeatureState) => Result,
+  seats: Seat<T>[],
+  conclude: (values: T[], state: FeatureState) => Result,
 ): Promise<Stop | undefined> {
   const { session } = run;
+  const { activity, title, remember } = seats[0] as Seat<T>;
   const began = performance.now();
-  begin(run, `${seat.activity}: ${seat.title}`);
-  addToRecord(run, `${seat.activity} · ${seat.title}`);
-  const reply = await replyFor(run, seat);
-  session.warnings.push(...(reply.blocks ?? []));
-  const closed = {
-    turn: undefined,
-    ...spending(session.state.feature, seat.activity, began, reply),
-    ...seat.remember?.(reply),
-  };
+  begin(run, `${activity}: ${title}`);
+  addToRecord(run, `${activity} · ${title}`);
+  const replies = await repliesFor(run, seats);
+  session.warnings.push(...replies.flatMap((reply) => reply.blocks ?? []));
+  const failed = replies.filter((reply) => reply.failure);
+  // While one seat's failure holds up another's reply, the turn stays open, so that the reply is not paid for again.
+  const isHeldUp = failed.length > 0 && failed.length < replies.length;
+  let closed: Partial<Feature> = { ...(!isHeldUp && { turn: undefined }), spent: session.state.feature.spent };
+  for (const [index, reply] of (isHeldUp ? failed : replies).entries()) {
+    const feature = { ...session.state.feature, ...closed };
+    closed = {
+      ...closed,
+      ...spending(feature, activity, index > 0 ? performance.now() : began, reply),
+      ...remember?.(reply),
+    };
+  }
   let result: Result;
   try {
-    if (reply.failure) throw new TurnFailure(reply.failure);
-    result = conclude(reply.value as T, session.state);
+    if (failed[0]?.failure) throw new TurnFailure(failed[0].failure);
+    result = conclude(
+      replies.map(({ value }) => value as T),
+      session.state,
+    );
   } catch (error) {
     session.update(closed);
     throw error;
@@ -91,6 +123,9 @@ export async function takeTurn<T>(
   session.update({ ...closed, ...('feature' in result && result.feature) });
   return 'reason' in result ? result : undefined;
 }
+
+export const takeTurn = <T>(run: Run, seat: Seat<T>, conclude: (value: T, state: FeatureState) => Result) =>
+  takeTurns(run, [seat], ([value], state) => conclude(value as T, state));
 
 export function settle(run: Run, outcome: Outcome): undefined {
   if (outcome.move) run.session.apply(outcome.move);

@@ -1,8 +1,6 @@
-import { existsSync, mkdirSync, renameSync } from 'node:fs';
 import * as v from 'valibot';
 import { attempt, messageOf } from '#base/errors';
-import { entriesOf, parseDocument, readText, statOf } from '#base/files';
-import { remove, writeWhole } from '#base/write';
+import { parseDocument, readText, statOf } from '#base/files';
 import { type Entry, JOURNAL, type Location, OWN_FILES, RECORD } from '#handoff/protocol/files';
 import { type FeatureState, stateOf } from '#handoff/protocol/state';
 import { inFolder } from './location.ts';
@@ -50,33 +48,7 @@ export function readFolder(location: Location): Map<string, Entry> {
   return entries;
 }
 
-export function nextArchive(location: Location, label: string): string {
-  const last = entriesOf(inFolder(location, 'history')).reduce(
-    (highest, { name }) => Math.max(highest, Number.parseInt(name, 10) || 0),
-    0,
-  );
-  return `${String(last + 1).padStart(4, '0')}-${label}`;
-}
-
-export function archiveFile(location: Location, folder: string, name: string): void {
-  const [from, to] = [inFolder(location, name), inFolder(location, 'history', folder, name)];
-  // If the archive has the file already, what lies in the folder is its successor.
-  if (!existsSync(from) || existsSync(to)) return;
-  mkdirSync(inFolder(location, 'history', folder), { recursive: true });
-  renameSync(from, to);
-}
-
-export function carryOut(location: Location, journal: Journal): void {
-  for (const name of journal.archive) archiveFile(location, journal.shelf, name);
-  for (const [name, text] of Object.entries(journal.write)) writeWhole(inFolder(location, name), text);
-  remove(inFolder(location, JOURNAL));
-}
-
-/** Completes the transition of a command that was killed. */
-export function finishJournal(location: Location): void {
-  const journal = parseJournal(readEntry(location, JOURNAL));
-  if (journal) carryOut(location, journal);
-}
+export const readJournal = (location: Location) => parseJournal(readEntry(location, JOURNAL));
 
 /** The state, for a command that changes nothing. Git's code is loaded only for a pass, which keeps `status` quick. */
 export async function lookAt(location: Location): Promise<FeatureState> {

@@ -13,7 +13,7 @@ import { EVENTS, type Location, OWN_FILES } from '#handoff/protocol/files';
 import type { FeatureState } from '#handoff/protocol/state';
 import { type Access, CODEX_PROTECTS, canHide } from '#safety/access';
 import { readOnlyPaths, writeEntries } from '#safety/profile';
-import { archiveFile, nextArchive } from './folder.ts';
+import { archiveFile, nextArchive } from './journal.ts';
 import { inFolder, scratchFile } from './location.ts';
 import { protectedPaths } from './protected-paths.ts';
 

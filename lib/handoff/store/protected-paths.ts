@@ -9,7 +9,7 @@ import { isCode, isDocumentName, namedFiles, specFiles, specPath } from './spec.
 // Codex, and the code that it writes, must not change what judges it, or what later runs outside the sandbox.
 const PROTECTED = words(`.claude .codex .agents .husky .mcp.json CLAUDE.md CLAUDE.local.md AGENTS.md
   AGENTS.override.md`);
-const PROTECTED_IF_PRESENT = ['.githooks', '.pre-commit-config.yaml', 'lefthook.yml'];
+const PROTECTED_IF_PRESENT = ['.githooks', '.pre-commit-config.yaml', 'lefthook.yml', 'REVIEW.md'];
 
 /** Some projects keep their tests in specs/. Only its documents are protected, by the largest folders that hold nothing else. */
 function specDocuments(state: FeatureState): string[] {

@@ -14,11 +14,11 @@ import { type MessageOptions, SUMMARY } from '#sparring/round/options';
 import { withDiscussion } from '#sparring/round/recover';
 import { roundReport, unreadText } from '#sparring/round/result';
 import type { Discussion } from '#sparring/store/discussion';
-import { saveState } from '#sparring/store/discussion';
 import { layoutOf } from '#sparring/store/layout';
 import { appendSection, prependSection } from '#sparring/store/log';
 import { noteSection, totals } from '#sparring/store/log-sections';
 import { recordOf } from '#sparring/store/records';
+import { saveState } from '#sparring/store/save';
 import { stillRunning } from './background.ts';
 
 /** Several callers may be waiting for the same round, and each holds the lock for a moment. */

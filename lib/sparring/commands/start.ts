@@ -12,9 +12,10 @@ import type { Settings } from '#sparring/round/options';
 import { defaultPartner, presentLead } from '#sparring/round/partner';
 import { USER_TOOLS } from '#sparring/round/prepare';
 import { requireProject, withLogLock } from '#sparring/round/recover';
-import { type Discussion, saveState } from '#sparring/store/discussion';
+import type { Discussion } from '#sparring/store/discussion';
 import { askCommand, draftPath, freeLogPath, type Layout, layoutOf, logIndexFile } from '#sparring/store/layout';
 import { headerSection } from '#sparring/store/log-sections';
+import { saveState } from '#sparring/store/save';
 
 export const projectOf = ({ project }: { project: string | undefined }) =>
   realPath(requireProject(project ?? process.cwd()));

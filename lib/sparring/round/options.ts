@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import {
   allowOptions,
   count,
@@ -15,6 +16,7 @@ import {
   text,
   type Values,
 } from '#cli/options';
+import { defaultPartner } from './partner.ts';
 
 export const log = required('--log <file>', "The discussion's Markdown log", filePath);
 
@@ -79,3 +81,15 @@ export const SUMMARY = 'Summary';
 export const note = { log, ...message, title: defaulted('--title <text>', "The section's heading", text, SUMMARY) };
 export const status = { log: optional(log.syntax, log.help, filePath), project };
 export const allow = { ...allowOptions(['secrets', 'read']), project };
+
+const { model, effort, replyLanguage, rounds, timeout, idleTimeout } = askOptions;
+
+/** What `defaults` can save. */
+export const lasting = { model, effort, replyLanguage, rounds, timeout, idleTimeout };
+
+/** A discussion keeps the settings that it began with, and a saved model or effort is Codex's. */
+export function isDefaultUsed(key: string, values: Record<string, unknown>): boolean {
+  if (key === 'timeout' || key === 'idleTimeout') return true;
+  if (values.continue || existsSync(String(values.log ?? ''))) return false;
+  return (key !== 'model' && key !== 'effort') || (values.partner ?? defaultPartner()) === 'codex';
+}

@@ -7,10 +7,11 @@ import { afterClaude, afterCodex, unreadLines, unsettled } from '#sparring/debat
 import { namesOf } from '#sparring/debate/speakers';
 import { answered, type Pending, type Round, type State } from '#sparring/debate/state';
 import { type Citation, checkCitations, describeFault, isBad, MAX_MENTIONS } from '#sparring/evidence/citations';
-import { type Discussion, saveState } from '#sparring/store/discussion';
+import type { Discussion } from '#sparring/store/discussion';
 import { syncLog } from '#sparring/store/log';
 import { STATUSES } from '#sparring/store/log-sections';
 import { type RoundRecord, saveRecord } from '#sparring/store/records';
+import { saveState } from '#sparring/store/save';
 import { restoreSource, sealedFile, sealedText } from '#sparring/store/seal';
 import { readSent } from '#sparring/store/sent';
 

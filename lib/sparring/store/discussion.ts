@@ -1,9 +1,8 @@
 import { existsSync } from 'node:fs';
 import path from 'node:path';
 import { UserError } from '#base/errors';
-import { readJson, toJson } from '#base/files';
+import { readJson } from '#base/files';
 import { isWithin, realPath } from '#base/paths';
-import { writeWhole } from '#base/write';
 import { ownCommand } from '#cli/shell';
 import { type State, StateSchema } from '#sparring/debate/state';
 import type { Layout } from './layout.ts';
@@ -41,9 +40,4 @@ export function readDiscussion(files: Layout): Discussion {
     files,
     state: { ...state, project: existsSync(project) ? realPath(project) : project, log: realPath(files.log) },
   };
-}
-
-export function saveState({ files, state }: Discussion): void {
-  state.updated = new Date().toISOString();
-  writeWhole(files.state, toJson(state));
 }

@@ -1,7 +1,7 @@
 import * as v from 'valibot';
 import { oneLine, paragraphs } from '#base/text';
 import type { Signal } from '#handoff/protocol/signals';
-import { type Remark, SEVERITIES, taggedRemark } from './levels.ts';
+import { isBlocking, type Remark, SEVERITIES, taggedRemark } from './levels.ts';
 import { type Notes, readNotes } from './notes.ts';
 
 export const FindingSchema = v.object({
@@ -10,13 +10,26 @@ export const FindingSchema = v.object({
   desc: v.string(),
   /** What the builder did about it, or why it did not. */
   answer: v.optional(v.string()),
+  /** A command that exits non-zero while the fault is there, and what it showed before the fix and after it. */
+  repro: v.optional(v.string()),
+  reproduced: v.optional(v.boolean()),
+  repro_output: v.optional(v.string()),
+  after_fix: v.optional(v.object({ reproduced: v.optional(v.boolean()), output: v.string() })),
 });
 
 export type Finding = v.InferOutput<typeof FindingSchema>;
 
-export const unanswered = (findings: Finding[]) => findings.filter((finding) => finding.answer === undefined);
+/** Only the reviewer can settle a finding that the builder has declined, and nobody one that the user has waived. */
+const isContested = ({ answer = '' }: Finding) => /^(declined|waived)\b/i.test(answer);
 
-const worstFirst = (a: Remark, b: Remark) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity);
+export const stillFails = (finding: Finding) =>
+  finding.after_fix?.reproduced === true && isBlocking(finding) && !isContested(finding);
+
+/** An answer that the finding's own repro refutes is none. */
+export const unanswered = (findings: Finding[]) =>
+  findings.filter((finding) => finding.answer === undefined || stillFails(finding));
+
+export const worstFirst = (a: Remark, b: Remark) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity);
 
 const gist = (text: string) => oneLine(text).toLowerCase();
 
@@ -30,14 +43,14 @@ export function numbered(remarks: Remark[], earlier: Finding[] = [], retired: st
   const taken = new Set([...retired, ...byId.keys(), ...remarks.flatMap((remark) => remark.id ?? [])]);
   const given = new Set<string>();
   const counters = { P0: 0, P1: 0, P2: 0 };
-  const findings = remarks.map(({ id: written, severity, desc }) => {
+  const findings = remarks.map(({ id: written, severity, desc, repro }) => {
     let id = written ?? byGist.get(gist(desc));
     if (!id || given.has(id)) {
       do id = `${severity}-${++counters[severity]}`;
       while (taken.has(id));
     }
     given.add(id);
-    return { id, severity, desc: desc || (byId.get(id)?.desc ?? '') };
+    return { id, severity, desc: desc || (byId.get(id)?.desc ?? ''), ...(repro && { repro }) };
   });
   return findings.sort(worstFirst);
 }

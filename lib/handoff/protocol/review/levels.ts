@@ -10,6 +10,7 @@ export interface Remark {
   id?: string | undefined;
   severity: Severity;
   desc: string;
+  repro?: string | undefined;
 }
 
 export const isBlocking = ({ severity }: Pick<Remark, 'severity'>) => severity !== 'P2';

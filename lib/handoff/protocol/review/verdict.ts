@@ -14,6 +14,7 @@ export const VerdictSchema = v.looseObject({
       id: v.optional(v.pipe(v.string(), v.description('Only for an earlier finding that is still open'))),
       severity: v.picklist(SEVERITIES),
       desc: v.pipe(v.string(), v.description('What is wrong, where (path:line), and what would be right')),
+      repro: v.optional(v.pipe(v.string(), v.description('A shell command that fails while the fault is there'))),
     }),
   ),
   commit_message: v.optional(
@@ -48,10 +49,11 @@ const asText = (fields: object) =>
 /** Keys that the schema lacks, such as `file`, stay as text. An id counts only if it names an earlier finding. */
 export function remarksOf(findings: Verdict['findings'], earlier: Finding[]): Remark[] {
   const known = new Set(earlier.map((finding) => finding.id));
-  return findings.map(({ id = '', severity, desc, ...more }) => ({
+  return findings.map(({ id = '', severity, desc, repro, ...more }) => ({
     id: known.has(id.toUpperCase()) ? id.toUpperCase() : undefined,
     severity,
     desc: printable(lines(desc, asText(more))),
+    ...(repro?.trim() && { repro: printable(repro).trim() }),
   }));
 }
 
