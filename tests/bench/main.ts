@@ -4,9 +4,9 @@ import { bytes } from './bytes.ts';
 import { checkpoints } from './checkpoints.ts';
 import { handoffAtScale, startUp } from './commands.ts';
 import { cleanUp } from './measure.ts';
+import { reviewers } from './reviewers.ts';
 import { round } from './round.ts';
 import { sparringAtScale } from './scale.ts';
-import { reviewers } from './reviewers.ts';
 import { worktrees } from './worktrees.ts';
 
 const PARTS = { round, startUp, sparringAtScale, handoffAtScale, checkpoints, bytes, worktrees, reviewers };

@@ -111,7 +111,9 @@ test('both review at once, blind to each other and to the builder, and either ca
   w.codex.script(
     [say('LEAK_codex', 'commentary'), shell('true')],
     async () => {
-      await until(() => w.exists('handoff/.run/events.jsonl') && /LEAK_claude/.test(w.read('handoff/.run/events.jsonl')));
+      await until(
+        () => w.exists('handoff/.run/events.jsonl') && /LEAK_claude/.test(w.read('handoff/.run/events.jsonl')),
+      );
       return [shell('grep -rsh "L[E]AK" handoff')];
     },
     codexVerdict('fixes', finding('P0', 'from Codex')),
@@ -119,10 +121,16 @@ test('both review at once, blind to each other and to the builder, and either ca
   await steps(w, ['run', '--reviewer', 'both', '--until', 'review-fixes']);
   assert.doesNotMatch(w.claude.heard(), /LEAK_(builder|codex)/);
   assert.doesNotMatch(w.codex.heard(), /LEAK_(builder|claude)/);
-  assert.deepEqual(signalOf(w, 'review-fixes').fixes.map(({ id }) => id), ['P0-1', 'P2-1']);
+  assert.deepEqual(
+    signalOf(w, 'review-fixes').fixes.map(({ id }) => id),
+    ['P0-1', 'P2-1'],
+  );
 });
 
-for (const [name, reply] of [['fails', [unauthorized]], ['names no finding', codexVerdict('fixes')]]) {
+for (const [name, reply] of [
+  ['fails', [unauthorized]],
+  ['names no finding', codexVerdict('fixes')],
+]) {
   test(`a reviewer that ${name} is no pass, and the other is not asked again`, async (t) => {
     const w = await built(t);
     w.claude.script(verdict('pass'));

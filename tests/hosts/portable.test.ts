@@ -10,7 +10,7 @@ import { expect, fakeCodex, isAlive, isWindows, until, world } from '../support/
 
 const LOCK = 'talk/.sparring/debate.lock';
 const windowsOnly = { skip: !isWindows && 'Windows only' };
-const nodeOnly = { skip: /deno/.test(process.env.TEST_RUNTIME ?? '') && "Deno gives a child no file as stdin" };
+const nodeOnly = { skip: /deno/.test(process.env.TEST_RUNTIME ?? '') && 'Deno gives a child no file as stdin' };
 const fakeWorld = (t) => world(t, { fake: true, git: false, folder: '项目 one' });
 
 async function expectAllGone(w) {
@@ -317,11 +317,14 @@ test('a printed command keeps its backslashes and apostrophes, for PowerShell an
   }
 });
 
-test("the builder's commands work where a child cannot be given a pipe, as in Codex on Windows", nodeOnly, async (t) => {
-  const w = await world(t, { fake: true, git: !isWindows });
-  const noPipes = w.write(
-    '../no-pipes.cjs',
-    `const processes = require('child_process');
+test(
+  "the builder's commands work where a child cannot be given a pipe, as in Codex on Windows",
+  nodeOnly,
+  async (t) => {
+    const w = await world(t, { fake: true, git: !isWindows });
+    const noPipes = w.write(
+      '../no-pipes.cjs',
+      `const processes = require('child_process');
     for (const name of ['spawn', 'spawnSync']) {
       const real = processes[name];
       processes[name] = (file, args, options) => {
@@ -330,10 +333,11 @@ test("the builder's commands work where a child cannot be given a pipe, as in Co
       };
     }
     require('module').syncBuiltinESMExports();`,
-  );
-  await plan(w);
-  Object.assign(w.env, { CODEX_THREAD_ID: 'a', NODE_OPTIONS: `--require ${JSON.stringify(noPipes)}` });
-  expect(await w.handoff('task', '1'), 0, /Task 2/);
-  // Wine has no git, which `built` needs.
-  if (!isWindows) expect(await build(w), 0, /build-done/);
-});
+    );
+    await plan(w);
+    Object.assign(w.env, { CODEX_THREAD_ID: 'a', NODE_OPTIONS: `--require ${JSON.stringify(noPipes)}` });
+    expect(await w.handoff('task', '1'), 0, /Task 2/);
+    // Wine has no git, which `built` needs.
+    if (!isWindows) expect(await build(w), 0, /build-done/);
+  },
+);

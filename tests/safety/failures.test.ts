@@ -101,8 +101,10 @@ test("a run's next command keeps its answer and timeouts, and at a terminal is n
   const run = `"${process.execPath}" "${scriptOf('handoff')}" run --answer Blue --timeout 77 --detach`;
   const { all } = await launch('script', ['-qec', run, '/dev/null'], { cwd: w.project, env: w.env });
   const [next] = all.match(/Next.*/);
-  assert.match(next, /(?=.*--timeout[ =]77)(?=.*--answer[ =]Blue)/);
+  assert.match(next, /--timeout 77/);
   assert.doesNotMatch(next, /--detach/);
+  await w.handoff('run');
+  assert.match(w.fakeCalls()[2].prompt, /<user>\nBlue/);
 });
 
 test('once every finding is answered, --dry-run shows the review and not a turn of the builder', async (t) => {
