@@ -3,7 +3,7 @@ import { type Allow, allowIn } from '#setup/allow';
 import { doctorReport, examineClaude, examineCodex } from '#setup/doctor';
 import { installSkill, uninstallSkill } from '#setup/install';
 import type { Settings } from '#sparring/round/options';
-import { defaultPartner } from '#sparring/round/partner';
+import { defaultPartner } from '#sparring/round/options';
 import { projectOf } from './start.ts';
 
 type Options = { project: string | undefined; codexBin: string | undefined };

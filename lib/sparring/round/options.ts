@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import { hostTool } from '#cli/host';
 import {
   allowOptions,
   count,
@@ -16,7 +17,7 @@ import {
   text,
   type Values,
 } from '#cli/options';
-import { defaultPartner } from './partner.ts';
+import type { State } from '#sparring/debate/state';
 
 export const log = required('--log <file>', "The discussion's Markdown log", filePath);
 
@@ -36,6 +37,8 @@ export const partner = optional(
   'Who answers: codex or claude (default: codex, but claude inside Codex)',
   oneOf(['codex', 'claude']),
 );
+
+export const defaultPartner = (): State['partner'] => (hostTool() === 'codex' ? 'claude' : 'codex');
 
 export const newLog = optional('--log <file>', 'The log (default: <project>/sparring/<date>-<topic>.md)', filePath);
 

@@ -4,8 +4,6 @@ import { isTerminal } from '#cli/output';
 import { findSandbox } from '#safety/probe';
 import type { State } from '#sparring/debate/state';
 
-export const defaultPartner = (): State['partner'] => (hostTool() === 'codex' ? 'claude' : 'codex');
-
 /** Who is calling, if that can be told. Outside a host, a terminal or a typed message means a person. */
 export const presentLead = (isTyped: boolean): State['lead'] | undefined =>
   hostTool() ?? (isTyped || isTerminal(2) ? 'user' : undefined);
