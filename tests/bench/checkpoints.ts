@@ -13,7 +13,8 @@ export async function checkpoints() {
   w.commitAll();
   await new Promise((resolve) => setTimeout(resolve, 1100));
   w.git('status');
-  await plan(w, PLAN);
+  // A task that is already completed takes no checkpoint, so each call has its own.
+  await plan(w, { ...PLAN, tasks: Array.from({ length: 40 }, (_, id) => ({ id, desc: `Task ${id}` })) });
   const scope = { root: w.project, project: w.project, objects: w.path('../tmp'), isOwn: () => false };
   let [serial, last] = [0, undefined];
   const rows = [];
@@ -27,7 +28,7 @@ export async function checkpoints() {
       checkpoint: () => {
         last = takeSnapshot(scope, last);
       },
-      task: () => w.handoff('task', '1'),
+      task: () => w.handoff('task', String(serial)),
     };
     const time = await race(contenders, 7, edit);
     rows.push(

@@ -43,7 +43,7 @@ export async function round() {
   });
   table('A round', ['', 'Bare Codex, ms', 'Wrapped, ms', 'Added, ms', "Added, over the first release's"], rows);
   console.log(
-    `\nHiding ${today.args.join().match(/"deny"/g).length} paths costs Codex itself ${Math.round(time['today bare'] - time.hidingNothing)} ms a turn.`,
+    `\nIts sandbox's profile costs Codex itself ${Math.round(time['today bare'] - time.hidingNothing)} ms a turn.`,
   );
   console.log(`Processes left resident: ${today.w.processes().length}.`);
 }
