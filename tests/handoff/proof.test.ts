@@ -67,7 +67,7 @@ test('a repro cannot write, read a secret, reach the network or run for ever, an
   w.claude.script(verdict('fixes', ...repros.map((repro, index) => shown(repro, `fault ${index}`))));
   await steps(w, ['run', '--until', 'review-fixes', '--check-timeout', '3']);
   const results = signalOf(w, 'review-fixes').fixes.map((fix) => fix.reproduced);
-  assert.deepEqual(results, [true, true, true, undefined, undefined, false]);
+  assert.deepEqual(results, [true, undefined, true, undefined, undefined, false]);
   assert.doesNotMatch(w.read('handoff/review-fixes.json') + w.read('handoff/run.md'), /LEAK_/);
   assert.deepEqual([visits, w.exists('planted'), w.processes()], [0, false, []]);
   assert.match((await steps(w, 'next')).stdout, /could not run.*did not end within 3 s.*not reproduced/s);

@@ -341,3 +341,21 @@ test(
     if (!isWindows) expect(await build(w), 0, /build-done/);
   },
 );
+
+test('a person asks in one line with saved defaults, goes on, and uninstalls', async (t) => {
+  const w = await fakeWorld(t);
+  expect(await w.sparring('defaults', '--effort', 'medium'), 0);
+  expect(await w.handoff('defaults', '--global', '--reviewer', 'both'), 0, /--reviewer both/);
+  expect(await w.sparring('ask', '缓存安全吗?', '--attach', 'README.md'), 0);
+  expect(await w.sparring('ask', '--continue', 'And "now"?', '--attach', 'README.md'), 0);
+  const [first, second] = w.fakeCalls();
+  assert.match(first.prompt, /(?=.*缓存安全吗)(?=.*Synthetic project)/s);
+  assert.match(second.args.join(' '), /resume.*medium/);
+  assert.doesNotMatch(second.prompt, /Synthetic project/);
+  for (const name of ['sparring', 'handoff'])
+    for (const command of ['install', 'uninstall']) expect(await w[name](command), 0);
+  assert.deepEqual(
+    ['sparring', 'codex-claude-handoff'].filter((name) => w.exists(`~/.claude/skills/${name}`)),
+    [],
+  );
+});

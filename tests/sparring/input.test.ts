@@ -35,7 +35,7 @@ const BAD_INPUT = {
   ],
   'a log saved as GBK': [after((w) => w.write(w.log, GBK)), /debate\.md is not UTF-8/],
   'a missing Codex': [(w) => ask(w, '--codex-bin', './none'), /none was not found\. Install Codex/],
-  'an unknown command': [() => ['aks'], /Unknown command "aks"\. The commands are: start, ask/],
+  'an unknown command': [() => ['aks'], /Unknown command "aks"\. The commands are: ask, status/],
   'an unknown option': [(w) => ask(w, '--dryrun'), /Unknown option --dryrun/],
   'a value for a switch': [(w) => ask(w, '--dry-run=false'), /takes no value/],
   'a switch where a value belongs': [(w) => ask(w, '--model', '--dry-run'), /--model needs a value/],

@@ -94,3 +94,29 @@ test('sparring has defaults too, which never change a discussion that has begun'
   expect(await w.sparring('ask', '--log', w.log, '--message-file', w.draft('Hi'), '--dry-run'), 0, /-m typed/);
   expect(await w.sparring('--routine', 'defaults'), 1);
 });
+
+test("--wait-for-quota also sleeps through a Claude subscription's limit", async (t) => {
+  const w = await runWorld(t);
+  delete w.env.ANTHROPIC_API_KEY;
+  const login = {
+    accessToken: 'dummy',
+    expiresAt: Date.now() + 8.64e7,
+    scopes: ['user:inference'],
+    subscriptionType: 'max',
+  };
+  w.write('~/.claude/.credentials.json', { claudeAiOauth: login });
+  const limited = () => ({
+    status: 429,
+    headers: {
+      'anthropic-ratelimit-unified-status': 'rejected',
+      'anthropic-ratelimit-unified-representative-claim': 'five_hour',
+      'anthropic-ratelimit-unified-reset': String(Math.floor(Date.now() / 1000) + 6),
+    },
+  });
+  w.claude.script(limited, ...planning(w));
+  expect(
+    await w.handoff('run', 'Greet', '--wait-for-quota', '--until', 'plan-ready'),
+    0,
+    /Waiting for the usage limit/,
+  );
+});

@@ -127,3 +127,15 @@ test("the main checkout's secrets stay hidden where that checkout can be read", 
   assert.match(w.codex.last().outputs.join(), /Synthetic/);
   assert.ok(!w.codex.heard().includes('main-secret'));
 });
+
+test('a run that is killed while it removes its worktree leaves the branch, and the removal is completed', async (t) => {
+  const w = await runWorld(t);
+  buildByName(w);
+  const killer = `case "$*" in *'worktree remove'*) rm "$0"; kill -9 $PPID; exit 1;; esac; PATH=\${PATH#*:} exec git "$@"`;
+  w.write('../bin/git', `#!/bin/sh\nPATH='${w.env.PATH}'\n${killer}\n`, { mode: 0o755 });
+  assert.equal((await w.handoff('run', 'Add one', '--worktree')).code, null);
+  assert.equal(checkouts(w), 2);
+  assert.equal((await statusOf(w)).worktrees.length, 1);
+  await steps(w, ['run', '--in', 'add-one']);
+  assert.deepEqual([checkouts(w), w.git('show', 'handoff/add-one:one.txt')], [1, 'one\n']);
+});

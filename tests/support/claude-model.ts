@@ -47,7 +47,7 @@ export async function startClaudeModel() {
     if (reply.hang) return;
     if (!reply.status) return play(reply, body, response);
     const error = { type: ERRORS[reply.status] ?? 'api_error', message: reply.message ?? 'scripted failure' };
-    sendJson(response, reply.status, { type: 'error', error });
+    sendJson(response, reply.status, { type: 'error', error }, reply.headers);
   });
   return Object.assign(model, server, { last: () => model.requests.at(-1) });
 }

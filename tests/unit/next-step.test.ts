@@ -10,6 +10,8 @@ const FACTS = { check: 'passed', isVerified: true, mixed: [] };
 const task = (status) => ({ id: 1, desc: '', files: [], depends_on: [], status });
 const failed = { command: 'x', content: '', passed: false, output: '' };
 const spent = { Build: { usage: { input_tokens: 90, output_tokens: 10 } } };
+const shown = (more) => [{ id: 'P1-1', severity: 'P1', repro: 'x', reproduced: true, repro_output: '', ...more }];
+const still = { reproduced: true, output: '' };
 const hook = (state) => ({ hook_failure: { hook: 'pre-commit', output: '', state } });
 
 function argumentsFor(
@@ -50,6 +52,14 @@ const STEPS = [
   ['review-fixes', {}, 'polish'],
   ['review-fixes', { findings: [{ severity: 'P2' }] }, 'polish'],
   ['review-fixes', { findings: [{ severity: 'P1', answer: '' }, { severity: 'P2' }] }, 'end-polish'],
+  ['review-fixes', { findings: [{ severity: 'P1', repro: 'x' }], feature: { reviews: 3 } }, 'reproduce'],
+  ['review-fixes', { findings: shown() }, 'polish'],
+  ['review-fixes', { findings: shown({ answer: 'fixed' }) }, 'reproduce'],
+  ['review-fixes', { findings: shown({ answer: 'fixed', reproduced: false }) }, 'end-polish'],
+  ['review-fixes', { findings: shown({ answer: 'fixed', after_fix: still }) }, 'polish'],
+  ['review-fixes', { findings: shown({ answer: 'fixed', after_fix: still }), feature: { failed_checks: 3 } }, 'cap'],
+  ['review-fixes', { findings: shown({ answer: 'declined: no', after_fix: still }) }, 'end-polish'],
+  ['review-fixes', { findings: shown({ answer: 'fixed', after_fix: { output: '' } }) }, 'end-polish'],
   ['review-fixes', { feature: { reviews: 3 } }, 'cap'],
   ['review-fixes', { feature: { recurring: ['P1-1'] } }, 'no-progress'],
   ['review-passed', {}, 'commit'],

@@ -39,8 +39,8 @@ async function tryRepro(
   const { code, output, stopped, blocks } = await runConfined(inShell(repro, state.location.project), confinement, job);
   if (stopped === 'cancelled') throw new UserError('The repro was cancelled.', 2);
   if (stopped) return { output: `It did not end within ${seconds} s.` };
-  session.warnings.push(...blocks);
-  const hasRun = code !== null && !NOT_RUN.includes(code);
+  // One that tripped on the sandbox would fail whatever the builder did.
+  const hasRun = code !== null && !NOT_RUN.includes(code) && blocks.length === 0;
   return { reproduced: hasRun ? code !== 0 : undefined, output: output.slice(-OUTPUT_END) };
 }
 

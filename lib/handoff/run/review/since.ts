@@ -2,10 +2,10 @@ import path from 'node:path';
 import * as v from 'valibot';
 import { digest } from '#base/digest';
 import { attempt } from '#base/errors';
-import { readIfThere, readText } from '#base/files';
+import { entriesOf, readIfThere, readText } from '#base/files';
 import { realPath } from '#base/paths';
 import { frame, lines, oneLine, someOf } from '#base/text';
-import { writeWhole } from '#base/write';
+import { remove, writeWhole } from '#base/write';
 import { patchOf } from '#git/changes';
 import { hunksBetween } from '#git/text-diff';
 import { showableChanges } from '#handoff/moves/sections';
@@ -45,6 +45,9 @@ export function keepCopies(state: FeatureState, work: Work): string {
     { content, text: index < MAX_COPIES ? textOf(work, name) : undefined },
   ]);
   const text = JSON.stringify({ ground: groundOf(state), files: Object.fromEntries(files) });
+  const folder = path.dirname(copiesFile(state, ''));
+  for (const { name } of entriesOf(folder))
+    if (name.startsWith('reviewed-') && !name.includes(state.feature.copies ?? '/')) remove(path.join(folder, name));
   writeWhole(copiesFile(state, keyFor(text)), text, { durable: false });
   return keyFor(text);
 }
