@@ -138,3 +138,18 @@ for (const name of ['.codex', '.agents', '.git']) {
     assert.match((await explore(w, ['git log --format=%s'])).seen, /first/);
   });
 }
+
+test('where the allow-list is unproven, as on some Macs, known secrets stay hidden and no more is claimed', async (t) => {
+  const w = await runWorld(t);
+  for (const name of ['.env', '~/.ssh/id_rsa', '~/.npmrc', '~/.codex/history.jsonl']) w.write(name, 'LEAK_file');
+  w.write('~/notes.txt', 'VISIBLE');
+  expect(await w.ask('Hi', '--dry-run'), 0, /only system folders and toolchains exist/);
+  const probes = '~/.local/state/claude-codex-skills/probes.json';
+  w.write(probes, w.read(probes).replace(/("has(AllowList|Loopback)": )true/g, '$1false'));
+  const look = 'cat .env ~/.ssh/id_rsa ~/.npmrc ~/.codex/history.jsonl ~/notes.txt; touch ../escaped';
+  assert.match((await explore(w, [look])).seen, /VISIBLE/);
+  await plan(w);
+  assert.match((await asBuilder(w, look)).seen, /VISIBLE/);
+  assert.doesNotMatch(w.codex.heard(), /LEAK_|only system folders/);
+  assert.ok(!w.exists('../escaped'));
+});

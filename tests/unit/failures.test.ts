@@ -18,7 +18,12 @@ const ERRORS = {
     'Missing environment variable: `OPENAI_API_KEY`.',
     'stream disconnected: please sign in again',
   ],
-  'rate-limit': ['exceeded retry limit, last status: 429', 'Too Many Requests', 'rate_limit_error'],
+  'rate-limit': [
+    'exceeded retry limit, last status: 429',
+    'Too Many Requests',
+    'rate_limit_error',
+    'Server is temporarily limiting requests (not your usage limit)',
+  ],
   context: ["Codex ran out of room in the model's context window.", 'Prompt is too long'],
   setup: [
     "error: unexpected argument '--json' found",
