@@ -73,7 +73,7 @@ const SCRIPT_IN = {
     let script: string | undefined;
     w.claude.script(({ prompt }) => {
       script = prompt.match(new RegExp(`node "([^"]+/${name}\\.mjs)"`))?.[1];
-      return [script ? use('Bash', { command: `node "${script}" status` }) : text('No such skill.')];
+      return [script ? use('Bash', { command: `node "${script}" --routine status` }) : text('No such skill.')];
     });
     const { stdout } = await shell(w, 'claude -p --output-format json --permission-mode default', `/${SKILLS[name]} x`);
     assert.deepEqual(JSON.parse(stdout).permission_denials, []);

@@ -4,7 +4,7 @@ import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
-import { build, plan } from '../support/feature.ts';
+import { build, PLAN } from '../support/feature.ts';
 import { SAVED_AS } from '../support/forms.ts';
 import { expect, fakeCodex, isAlive, isWindows, until, world } from '../support/world.ts';
 
@@ -334,7 +334,8 @@ test(
     }
     require('module').syncBuiltinESMExports();`,
     );
-    await plan(w);
+    w.write(PLAN.spec_file, '# Greeting\n');
+    w.write('handoff/plan-ready.json', PLAN);
     Object.assign(w.env, { CODEX_THREAD_ID: 'a', NODE_OPTIONS: `--require ${JSON.stringify(noPipes)}` });
     expect(await w.handoff('task', '1'), 0, /Task 2/);
     // Wine has no git, which `built` needs.
