@@ -1,7 +1,8 @@
 import { writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { attempt } from '#base/errors';
-import { readText } from '#base/files';
+import { isFile, readText } from '#base/files';
+import { projectPath } from '#base/paths';
 import { askGit, inScratchFolder } from './git.ts';
 
 /** The hunks that lead from one text to another. Needs no repository; undefined where there is no git. */
@@ -18,3 +19,11 @@ export const hunksBetween = (before: string, after: string): string | undefined 
         .replace(/\n$/, '');
     }),
   );
+
+/** A project file's text. Undefined for what is too large, is not a text file, or is reached through a link. */
+export function comparableText(project: string, name: string, maxBytes: number): string | undefined {
+  const file = path.join(project, name);
+  return isFile(file) && projectPath(project, `./${name}`) === name
+    ? attempt(() => readText(file, maxBytes))
+    : undefined;
+}

@@ -21,7 +21,7 @@ import { checkCommand, currentResult } from './check.ts';
 
 // What an agent needs to know for its turn. `next` prints these, and `run` puts the same into its prompts.
 
-const MAX_PATCH = 8_000_000;
+export const MAX_PATCH = 8_000_000;
 
 export const SEVERITY_GUIDE =
   'P0 blocks: a wrong result, data loss, a security hole or a breach of the spec. ' +

@@ -1,7 +1,5 @@
-import path from 'node:path';
-import { attempt, UserError } from '#base/errors';
-import { isFile, readText } from '#base/files';
-import { leavesFolder, projectPath } from '#base/paths';
+import { UserError } from '#base/errors';
+import { leavesFolder } from '#base/paths';
 import { counted, excerpt, frame, lines, oneLine } from '#base/text';
 import {
   blindSpotsOf,
@@ -14,7 +12,7 @@ import {
   patchOf,
 } from '#git/changes';
 import { askGit, forkPoint, git, requireRepository, resolveCommit } from '#git/git';
-import { hunksBetween } from '#git/text-diff';
+import { comparableText, hunksBetween } from '#git/text-diff';
 import { isSparringFile } from '#safety/secrets/names';
 import { type Scan, secrecyTest } from '#safety/secrets/scan';
 import { BUDGET, type Material, type Sent } from './material.ts';
@@ -51,12 +49,6 @@ const framed = (opening: string, names: string[], diff: string) =>
     diff && frame('diff', diff),
   );
 
-/** Undefined for what is not a text file, or is reached through a link. */
-function textOf(project: string, name: string): string | undefined {
-  const file = path.join(project, name);
-  return isFile(file) && projectPath(project, `./${name}`) === name ? attempt(() => readText(file, BUDGET)) : undefined;
-}
-
 /** What the thread lacks of the present changes, given its copies of the earlier ones. */
 function changesSince(
   comparison: Comparison,
@@ -82,12 +74,12 @@ function changesSince(
     if (!copy || (change.before !== copy.before && change.before !== copy.content)) return true;
     if (change.content === copy.content) return false;
     const isSameMode = change.content.split(' ')[0] === copy.content?.split(' ')[0];
-    return !(isSameMode && revise(change.path, textOf(comparison.project, change.path)));
+    return !(isSameMode && revise(change.path, comparableText(comparison.project, change.path, BUDGET)));
   });
   const current = new Set(changes.map((change) => change.path));
   for (const [name, copy] of copies) {
     if (current.has(name)) continue;
-    const present = textOf(comparison.project, name);
+    const present = comparableText(comparison.project, name, BUDGET);
     const isAsSent = present !== undefined && present === copy.text;
     const how = isAsSent ? 'as you last got it' : revise(name, present) ? 'see the diff' : 'look at it yourself';
     names.push(`${oneLine(name)} (no longer differs from the base; ${how})`);
@@ -127,7 +119,10 @@ export function diffMaterial(scan: Scan, ref: string | undefined, sent: Sent): M
   const shown = inProject(open).filter((change) => !omitted.has(change));
   const files = Object.fromEntries([
     ...[...copies.keys()].map((name) => [name, null]),
-    ...shown.map(({ path: name, content, before }) => [name, { content, before, text: textOf(project, name) }]),
+    ...shown.map(({ path: name, content, before }) => [
+      name,
+      { content, before, text: comparableText(project, name, BUDGET) },
+    ]),
   ]);
   const news =
     since?.diff || since?.names.length

@@ -1,14 +1,12 @@
 import path from 'node:path';
 import * as v from 'valibot';
 import { digest } from '#base/digest';
-import { attempt } from '#base/errors';
-import { entriesOf, readIfThere, readText } from '#base/files';
-import { realPath } from '#base/paths';
+import { entriesOf, readIfThere } from '#base/files';
 import { frame, lines, oneLine, someOf } from '#base/text';
 import { remove, writeWhole } from '#base/write';
 import { patchOf } from '#git/changes';
-import { hunksBetween } from '#git/text-diff';
-import { showableChanges } from '#handoff/moves/sections';
+import { comparableText, hunksBetween } from '#git/text-diff';
+import { MAX_PATCH, showableChanges } from '#handoff/moves/sections';
 import type { FeatureState } from '#handoff/protocol/state';
 import { scratchFile } from '#handoff/store/location';
 import { specPath } from '#handoff/store/spec';
@@ -16,7 +14,7 @@ import { type Work, workOf } from '#handoff/store/work';
 
 // A later reviewer gets only what changed since the last review, so the files are kept as that one saw them.
 
-const [MAX_COPIES, MAX_COPY_BYTES, MAX_NEW_PATCH] = [200, 500_000, 8_000_000];
+const [MAX_COPIES, MAX_COPY_BYTES] = [200, 500_000];
 
 const CopiesSchema = v.object({
   /** What the change was measured against. With another base or spec, the earlier review says too little. */
@@ -33,16 +31,11 @@ function groundOf(state: FeatureState): string {
   return `${comparison.base} ${contents[specPath(state) ?? '']}`;
 }
 
-function textOf({ comparison: { project } }: Work, name: string): string | undefined {
-  const file = path.join(project, name);
-  return realPath(file) === file ? attempt(() => readText(file, MAX_COPY_BYTES)) : undefined;
-}
-
 /** Returns the key under which the feature's record vouches for the copies. */
 export function keepCopies(state: FeatureState, work: Work): string {
   const files = showableChanges(state, work).map(({ path: name, content }, index) => [
     name,
-    { content, text: index < MAX_COPIES ? textOf(work, name) : undefined },
+    { content, text: index < MAX_COPIES ? comparableText(work.comparison.project, name, MAX_COPY_BYTES) : undefined },
   ]);
   const text = JSON.stringify({ ground: groundOf(state), files: Object.fromEntries(files) });
   const folder = path.dirname(copiesFile(state, ''));
@@ -66,12 +59,15 @@ export function changesSinceReview(state: FeatureState, saveWhole: () => string)
     const copy = copies.get(name);
     copies.delete(name);
     if (copy?.content === content) return false;
-    const text = copy?.content.split(' ')[0] === content.split(' ')[0] ? textOf(work, name) : undefined;
+    const text =
+      copy?.content.split(' ')[0] === content.split(' ')[0]
+        ? comparableText(work.comparison.project, name, MAX_COPY_BYTES)
+        : undefined;
     const hunks = copy?.text !== undefined && text !== undefined && hunksBetween(copy.text, text);
     if (hunks) revisions.push(`--- a/${oneLine(name)} (as last reviewed)\n+++ b/${oneLine(name)}\n${hunks}`);
     return !hunks;
   });
-  const diff = lines(...revisions, whole.length > 0 && patchOf(work.comparison, whole, MAX_NEW_PATCH).text);
+  const diff = lines(...revisions, whole.length > 0 && patchOf(work.comparison, whole, MAX_PATCH).text);
   return lines(
     `The whole diff is in ${saveWhole()}. ${diff ? 'Only what changed since the last review follows.' : 'None of these has changed since the last review.'}`,
     copies.size > 0 && `No longer part of the change: ${someOf([...copies.keys()], 50)}.`,
