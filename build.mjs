@@ -3,7 +3,7 @@ import { execSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
-import { fileURLToPath } from 'node:url';
+import { fileURLToPath, pathToFileURL } from 'node:url';
 
 process.chdir(path.dirname(fileURLToPath(import.meta.url)));
 
@@ -14,6 +14,7 @@ if (!existsSync('node_modules/esbuild')) {
   execSync('npm ci --global=false --prefix . --include=dev --ignore-scripts', { stdio: ['ignore', 2, 2] });
 }
 const { build } = await import('esbuild');
+const { tsImport } = await import('tsx/esm/api');
 
 /**
  * An `import` of a built-in runs at start-up whichever command is called, and reads every lazy export, which loads
@@ -32,6 +33,17 @@ const builtInsOnDemand = {
       ];
       return { contents: statements.join('\n') };
     });
+  },
+};
+
+/** A `.precomputed.ts` file exports plain data. It runs here, so that the libraries that make the data are not shipped. */
+const precomputed = {
+  name: 'precomputed',
+  setup({ onLoad }) {
+    onLoad({ filter: /\.precomputed\.ts$/ }, async ({ path: file }) => ({
+      contents: JSON.stringify(await tsImport(pathToFileURL(file).href, import.meta.url)),
+      loader: 'json',
+    }));
   },
 };
 
@@ -75,7 +87,7 @@ for (const [name, folder] of Object.entries(SKILLS)) {
     format: 'esm',
     target: 'node20',
     banner: { js: BANNER },
-    plugins: [builtInsOnDemand],
+    plugins: [builtInsOnDemand, precomputed],
     // The bundle names each module by its path, which must not depend on where a linked node_modules lies.
     preserveSymlinks: true,
     // Otherwise esbuild rewrites such patterns as calls, and can no longer drop the unused ones.

@@ -18,8 +18,8 @@ export interface Turn<T = string> {
   access: Access;
   /** A fresh thread knows nothing, so it may need a longer prompt. */
   prompt(isFresh: boolean): string;
-  /** The shape of the reply. Without one, the reply is text. */
-  schema?: v.GenericSchema<unknown, T>;
+  /** The shape of the reply, for us and for the CLI. Without one, the reply is text. */
+  output?: { schema: v.GenericSchema<unknown, T>; jsonSchema: object };
   /** The thread to resume; `new` begins one. Without either, no thread need be kept. */
   thread?: Thread | 'new' | undefined;
   model?: string | null | undefined;
@@ -70,7 +70,7 @@ export interface Agent {
   preview(turn: Turn<unknown>): Report;
   run<T>(turn: Turn<T>, job: Job): Promise<Reply<T>>;
   /** What became of a turn whose command was killed, from the output that the CLI had written. */
-  salvage<T>(turn: Pick<Turn<T>, 'schema' | 'thread'>, outputFile: string): Reply<T>;
+  salvage<T>(turn: Pick<Turn<T>, 'output' | 'thread'>, outputFile: string): Reply<T>;
   /** Launches the CLI as a turn would, and stops short of any request. */
   diagnose(access: Access): Diagnosis[];
 }

@@ -32,7 +32,7 @@ export function requirePromptFits(prompt: string): string {
 export const PLATFORM_HINT =
   isWindows && '- PowerShell garbles UTF-8 in this sandbox; "cmd /c type FILE" reads it intact.';
 
-type Asked<T> = Pick<Turn<T>, 'schema' | 'thread'>;
+type Asked<T> = Pick<Turn<T>, 'output' | 'thread'>;
 
 /** Given an id that is not a UUID, Codex silently starts a new thread. */
 export const resumed = ({ thread }: Pick<Turn, 'thread'>) =>
@@ -51,15 +51,15 @@ const withoutNulls = (_: string, value: unknown) => value ?? undefined;
 
 function outcomeOf<T>(
   { name }: Cli,
-  { schema }: Asked<T>,
+  { output }: Asked<T>,
   transcript: Transcript,
 ): Pick<Reply<T>, 'value' | 'failure'> {
-  const reply = schema ? (transcript.structured ?? transcript.reply) : transcript.reply;
+  const reply = output ? (transcript.structured ?? transcript.reply) : transcript.reply;
   const none = (why: string) => ({ failure: failure(name, 'no-answer', why) });
-  if (!reply?.trim()) return none(schema ? 'it gave no structured output' : 'the turn ended without a reply');
-  if (!schema) return { value: reply as T };
+  if (!reply?.trim()) return none(output ? 'it gave no structured output' : 'the turn ended without a reply');
+  if (!output) return { value: reply as T };
   const parsed = v.safeParse(
-    schema,
+    output.schema,
     attempt(() => JSON.parse(reply, withoutNulls)),
   );
   return parsed.success

@@ -25,8 +25,8 @@ export function tokenize(args: string[], options: Option[]) {
 }
 
 /** Reads a command's arguments, as the very strings that were typed, and validates them. */
-export function readArguments(args: string[], options: Options, helpHint: string): Record<string, unknown> {
-  const wrong = (cause: string) => new UserError(`${cause}. ${helpHint}`);
+export function readArguments(args: string[], options: Options, helpHint: () => string): Record<string, unknown> {
+  const wrong = (cause: string) => new UserError(`${cause}. ${helpHint()}`);
   const byName = new Map(Object.values(options).map((option) => [longName(option), option]));
   const given = new Map<Option, (string | true)[]>();
   const add = (option: Option, value: string | true) => given.set(option, [...(given.get(option) ?? []), value]);

@@ -3,7 +3,7 @@ import { oneLine } from '#base/text';
 import { version } from '../../package.json';
 import { readArguments, tokenize } from './arguments.ts';
 import { type Command, commonOptions, type Options, type Script, type Values } from './options.ts';
-import { print, type Report, write } from './output.ts';
+import { isTerminal, print, type Report, write } from './output.ts';
 import { ownCommand, printAsRoutine } from './shell.ts';
 
 type Handler<O extends Options> = (values: Values<O>) => Report | undefined | Promise<Report | undefined>;
@@ -29,7 +29,7 @@ export const commandsWith =
   });
 
 const valuesFor = (command: Command, args: string[]) =>
-  readArguments(args, { ...command.options, ...commonOptions }, `See: ${ownCommand(command.name, '--help')}`);
+  readArguments(args, { ...command.options, ...commonOptions }, () => `See: ${ownCommand(command.name, '--help')}`);
 
 /** Holds a routine call to what is pre-approved, and has the calls that it prints spelled the same way. */
 async function applyRoutine(
@@ -44,15 +44,15 @@ async function applyRoutine(
   if (objection) throw notRoutine(objection);
   printAsRoutine((words) => {
     const command = script.commands.find((row) => row.name === words[0]);
-    const given = command && attempt(() => readArguments(words, { ...command.options, ...commonOptions }, ''));
+    const given = command && attempt(() => readArguments(words, { ...command.options, ...commonOptions }, () => ''));
     return Boolean(command && given && !objectionTo(script.routine, command, given));
   });
 }
 
-export async function main(script: Script): Promise<void> {
+async function answer(script: Script): Promise<void> {
   const args = process.argv.slice(2);
   const everyOption = [commonOptions, ...script.commands.map((row) => row.options)].flatMap(Object.values);
-  const tokens = tokenize(args, everyOption);
+  const tokens = tokenize(args, [...new Set(everyOption)]);
   const has = (name: string) => tokens.some((token) => token.kind === 'option' && token.name === name);
   const named = tokens.find((token) => token.kind === 'positional')?.value;
   const chosen = script.commands.find((row) => row.name === (named ?? script.defaultCommand));
@@ -86,4 +86,10 @@ async function explain(error: unknown): Promise<string> {
     return `${oneLine(messageOf(error))}. ${advice ?? 'Check that path, its permissions and the free space, then try again.'}`;
   }
   return `This is a fault in the script; please report it.\n${error instanceof Error ? error.stack : error}`;
+}
+
+export async function main(script: Script): Promise<void> {
+  await answer(script);
+  // All is written by now, unless to a terminal's stream. This spares the runtime's tidying up.
+  if (!isTerminal(1) && !isTerminal(2)) process.exit();
 }

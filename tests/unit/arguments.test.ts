@@ -15,7 +15,7 @@ const OPTIONS = {
 };
 const UNSET = { note: undefined, file: undefined, as: undefined, rounds: undefined, maxWait: 540, plain: false };
 
-const read = (args, options = OPTIONS) => readArguments(['command', ...args], options, 'See --help.');
+const read = (args, options = OPTIONS) => readArguments(['command', ...args], options, () => 'See --help.');
 
 const ACCEPTED = [
   ['absent options take their defaults', ['a'], {}],

@@ -1,5 +1,4 @@
 import path from 'node:path';
-import { toJsonSchema } from '@valibot/to-json-schema';
 import * as v from 'valibot';
 import { type Cli, type Diagnosis, diagnosis, type Turn } from '#agents/agent';
 import { attempt, UserError } from '#base/errors';
@@ -37,7 +36,7 @@ export function claudeInvocation(
   turn: Turn<unknown>,
   thread?: string,
 ): Invocation {
-  const { access, schema, model, effort } = turn;
+  const { access, output, model, effort } = turn;
   if (turn.userTools) throw new UserError("Headless Claude cannot be given the user's own tools.");
   // Its tools cannot leave the project anyway.
   const hidden = access.hidden.filter((file) => isWithin(access.root, file));
@@ -56,7 +55,7 @@ export function claudeInvocation(
     // An administrator can make Claude Code ignore the rules in a settings file, but not these.
     ...(deny.length > 0 ? ['--disallowedTools', ...deny] : []),
     ...['--settings', settingsFile],
-    ...(schema ? ['--json-schema', JSON.stringify(toJsonSchema(schema))] : []),
+    ...(output ? ['--json-schema', JSON.stringify(output.jsonSchema)] : []),
     ...(model ? ['--model', model] : []),
     ...(effort ? ['--effort', effort] : []),
   ];
@@ -80,7 +79,8 @@ const REMEDY =
 /** With a real turn's arguments and an empty prompt, Claude Code checks them and stops short of any request. */
 function diagnose(claude: Program, access: Access): Diagnosis[] {
   const settings = readClaudeSettings(access.root);
-  const invocation = claudeInvocation(claude, settings, { access, schema: v.object({}), prompt: () => '' });
+  const output = { schema: v.object({}), jsonSchema: { type: 'object' } };
+  const invocation = claudeInvocation(claude, settings, { access, output, prompt: () => '' });
   const { env, args, files = {} } = invocation;
   const { stderr } = runBriefly({ ...invocation, args: args.map((word) => (word in files ? '{}' : word)) });
   const login = runBriefly({ ...invocation, args: [...claude.args, 'auth', 'status'] });

@@ -1,5 +1,4 @@
 import path from 'node:path';
-import { toJsonSchema } from '@valibot/to-json-schema';
 import type { Turn } from '#agents/agent';
 import { UserError } from '#base/errors';
 import { readIfThere } from '#base/files';
@@ -106,13 +105,13 @@ export function codexInvocation(
   thread?: string,
   dropped: string[] = [],
 ): Invocation {
-  const { access, userTools, schema } = turn;
+  const { access, userTools, output } = turn;
   const { root, writable, sandbox } = access;
   const isProven = sandbox !== undefined && canHide(sandbox);
   if (!sandbox) throw new UserError('Codex runs commands, and cannot take a turn without a sandbox.');
   if (writable && !writable.folders.includes(root))
     throw new UserError('Codex can be given a whole project to write, but not a part of one.');
-  const schemaText = schema && JSON.stringify(toJsonSchema(schema), strictly);
+  const schemaText = output && JSON.stringify(output.jsonSchema, strictly);
   const schemaFile = storePath('schemas', `${process.pid}.json`);
   const carried = userTools ? { settings: {}, env: {} } : carriedOver(config);
   const { env, policy } = environmentFor(config, turn, carried.env);

@@ -1,10 +1,12 @@
 import path from 'node:path';
-import * as v from 'valibot';
+import type * as v from 'valibot';
 import type { Agent, Reply, Turn } from '#agents/agent';
 import { PLATFORM_HINT } from '#agents/turn';
 import { frame, lines, paragraphs } from '#base/text';
 import { objectionSection, specSection, tasksSection, userSection } from '#handoff/moves/sections';
 import type { Feature } from '#handoff/protocol/feature';
+import { Criticism, PlanOutput } from '#handoff/protocol/outputs';
+import { CRITICISM_JSON_SCHEMA, PLAN_JSON_SCHEMA } from '#handoff/protocol/outputs.precomputed';
 import type { FeatureState } from '#handoff/protocol/state';
 import { specFiles, specPath } from '#handoff/store/spec';
 import { type Access, describeAccess } from '#safety/access';
@@ -12,28 +14,6 @@ import type { Setting } from './context.ts';
 import { builderAccess, builderLimits, readAccess } from './context.ts';
 import { projectRules } from './project-rules.ts';
 import type { Activity } from './record.ts';
-
-const PlanOutput = v.partial(
-  v.object({
-    feature: v.string(),
-    spec_file: v.string(),
-    tasks: v.array(
-      v.object({
-        id: v.union([v.string(), v.number()]),
-        desc: v.string(),
-        files: v.optional(v.array(v.string())),
-        depends_on: v.optional(v.array(v.union([v.string(), v.number()]))),
-      }),
-    ),
-    question: v.pipe(v.string(), v.description('For the user, in place of a plan')),
-    answers: v.pipe(
-      v.array(v.object({ point: v.number(), answer: v.string() })),
-      v.description('For each numbered point of a criticism: what you changed, or why not'),
-    ),
-  }),
-);
-
-const Criticism = v.object({ points: v.array(v.string()) });
 
 /** A role in the feature: who takes it, what they are asked, and what they may do. */
 export interface Seat<T = string> {
@@ -81,7 +61,10 @@ export function plannerSeat(setting: Setting, state: FeatureState): Seat<v.Infer
     folders: [path.join(project, 'specs')],
     except: otherSpecs.map((file) => path.join(project, file)),
   };
-  const turn = { ...claudeTurn(setting, readAccess(setting, state, { writable }), question), schema: PlanOutput };
+  const turn = {
+    ...claudeTurn(setting, readAccess(setting, state, { writable }), question),
+    output: { schema: PlanOutput, jsonSchema: PLAN_JSON_SCHEMA },
+  };
   return {
     activity: 'Plan',
     title: isRevision ? 'a revised spec' : 'the spec and its tasks',
@@ -109,6 +92,12 @@ export function challengerSeat(setting: Setting, state: FeatureState): Seat<v.In
     tasksSection(state),
   );
   const { codexModel: model, codexEffort: effort } = setting.options;
-  const turn = { access, prompt: () => question, schema: Criticism, model, effort };
+  const turn = {
+    access,
+    prompt: () => question,
+    output: { schema: Criticism, jsonSchema: CRITICISM_JSON_SCHEMA },
+    model,
+    effort,
+  };
   return { activity: 'Challenge', title: 'the spec', question, agent: setting.codex, turn };
 }

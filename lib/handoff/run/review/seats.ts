@@ -4,6 +4,7 @@ import { excerpt, lines, paragraphs } from '#base/text';
 import { writeWhole } from '#base/write';
 import { reviewSections, SEVERITY_GUIDE } from '#handoff/moves/sections';
 import { RECORD } from '#handoff/protocol/files';
+import { VERDICT_JSON_SCHEMA } from '#handoff/protocol/outputs.precomputed';
 import { type Verdict, VerdictSchema } from '#handoff/protocol/review/verdict';
 import type { FeatureState } from '#handoff/protocol/state';
 import { readAccess, type Setting } from '#handoff/run/context';
@@ -61,7 +62,7 @@ export function reviewerSeats(setting: Setting, state: FeatureState): Seat<Verdi
     const turn = {
       access: { ...access, hidden: [...access.hidden, ...unseen] },
       prompt: () => question,
-      schema: VerdictSchema,
+      output: { schema: VerdictSchema, jsonSchema: VERDICT_JSON_SCHEMA },
       model: options[`${name}Model`],
       effort: options[`${name}Effort`] ?? judgingDefaults(name, location.project).effort,
     };
