@@ -47,6 +47,20 @@ const precomputed = {
   },
 };
 
+/**
+ * The decoding library's variant for browsers is 30 KB smaller, since it uses the runtime's own TextDecoder. It is given
+ * that class alone: it also looks for the stream classes, and the mere look loads all of Node's web streams.
+ */
+const nativeDecoder = {
+  name: 'native decoder',
+  setup({ onLoad }) {
+    onLoad({ filter: /encoding-browser\.js$/ }, ({ path: file }) => {
+      const source = readFileSync(file.replace(/js$/, 'browser.js'), 'utf8');
+      return { contents: source.replace('= globalThis', '= { TextDecoder: globalThis.TextDecoder }') };
+    });
+  },
+};
+
 const BANNER = `#!/usr/bin/env node
 const builtIn = process.getBuiltinModule ?? (await import("node:module")).createRequire(import.meta.url);`;
 
@@ -87,7 +101,7 @@ for (const [name, folder] of Object.entries(SKILLS)) {
     format: 'esm',
     target: 'node20',
     banner: { js: BANNER },
-    plugins: [builtInsOnDemand, precomputed],
+    plugins: [builtInsOnDemand, precomputed, nativeDecoder],
     // The bundle names each module by its path, which must not depend on where a linked node_modules lies.
     preserveSymlinks: true,
     // Otherwise esbuild rewrites such patterns as calls, and can no longer drop the unused ones.

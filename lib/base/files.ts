@@ -1,5 +1,5 @@
 import { type Dirent, lstatSync, openSync, readdirSync, readFileSync, readSync, statSync } from 'node:fs';
-import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
+import { legacyHookDecode } from '@exodus/bytes/encoding-browser.js';
 import * as v from 'valibot';
 import { attempt, errorCode, messageOf, UserError } from './errors.ts';
 import { once } from './once.ts';

@@ -16,7 +16,8 @@ export function resolveTyped(typed: string, from = process.cwd()): string {
 /** The path with links and letter case resolved, as far as it exists. */
 export function realPath(file: string): string {
   const parent = path.dirname(file);
-  const resolved = attempt(() => realpathSync.native(file));
+  // A look is many times quicker than an error.
+  const resolved = existsSync(file) ? attempt(() => realpathSync.native(file)) : undefined;
   return resolved ?? (parent === file ? file : path.join(realPath(parent), path.basename(file)));
 }
 
