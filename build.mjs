@@ -1,7 +1,7 @@
 // Bundles each entry script into its skill folder, with the licence notices of what it inlines.
 import { execSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
-import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 
@@ -91,26 +91,55 @@ function manifest(folder) {
   return `${JSON.stringify(Object.fromEntries(files.sort().map((name) => [name, digest(name)])), null, 2)}\n`;
 }
 
-for (const [name, folder] of Object.entries(SKILLS)) {
-  const script = `${folder}/scripts/${name}.mjs`;
-  const { metafile } = await build({
-    entryPoints: [`${name}.ts`],
-    outfile: script,
-    bundle: true,
-    platform: 'node',
-    format: 'esm',
-    target: 'node20',
-    banner: { js: BANNER },
+const SETTINGS = {
+  bundle: true,
+  write: false,
+  platform: 'node',
+  format: 'esm',
+  target: 'node20',
+  // Otherwise esbuild rewrites such patterns as calls, and can no longer drop the unused ones.
+  supported: { 'regexp-unicode-property-escapes': true },
+  legalComments: 'none',
+};
+
+/** Groups the modules into chunks, by the commands that need them. */
+const split = (entry) =>
+  build({
+    ...SETTINGS,
+    entryPoints: [entry],
+    splitting: true,
+    outdir: '.',
     plugins: [builtInsOnDemand, precomputed, nativeDecoder],
     // The bundle names each module by its path, which must not depend on where a linked node_modules lies.
     preserveSymlinks: true,
-    // Otherwise esbuild rewrites such patterns as calls, and can no longer drop the unused ones.
-    supported: { 'regexp-unicode-property-escapes': true },
-    legalComments: 'none',
     metafile: true,
   });
-  writeFileSync(script, asAscii(readFileSync(script, 'utf8')));
+
+/**
+ * Joins the chunks into one file, each under the names of its modules. In one pass, esbuild would wrap every module for
+ * loading on demand, and Node would parse and run those wrappers for each command.
+ */
+async function join(entry, { metafile, outputFiles }) {
+  const chunks = {
+    name: 'chunks',
+    setup({ onResolve, onLoad }) {
+      onResolve({ filter: /^\.\// }, ({ path: file }) => ({
+        namespace: 'modules',
+        path: Object.keys(metafile.outputs[path.basename(file)].inputs).join(' ') || file,
+        pluginData: outputFiles.find((output) => path.basename(output.path) === path.basename(file)).text,
+      }));
+      onLoad({ filter: /^/, namespace: 'modules' }, ({ pluginData: contents }) => ({ contents }));
+    },
+  };
+  const joined = await build({ ...SETTINGS, entryPoints: [entry], banner: { js: BANNER }, plugins: [chunks] });
+  return joined.outputFiles[0].text;
+}
+
+for (const [name, folder] of Object.entries(SKILLS)) {
+  const chunks = await split(`${name}.ts`);
+  mkdirSync(`${folder}/scripts`, { recursive: true });
+  writeFileSync(`${folder}/scripts/${name}.mjs`, asAscii(await join(`./${name}.js`, chunks)), { mode: 0o755 });
   writeFileSync(`${folder}/scripts/LICENSE.txt`, readFileSync('LICENSE'));
-  writeFileSync(`${folder}/scripts/THIRD-PARTY-NOTICES.txt`, notices(metafile));
+  writeFileSync(`${folder}/scripts/THIRD-PARTY-NOTICES.txt`, notices(chunks.metafile));
   writeFileSync(`${folder}/scripts/files.json`, manifest(folder));
 }
