@@ -41,16 +41,8 @@ function readUpTo(descriptor: number, maxBytes: number): Buffer {
   return Buffer.concat(chunks);
 }
 
-/** No listener can run while a read blocks, so Ctrl+C ends the wait only if there is none. `atomically` always has one. */
-export const readStdin = once(() => {
-  const muted = (['SIGINT', 'SIGTERM', 'SIGHUP'] as const).flatMap((name) =>
-    process.listeners(name).map((listener) => [name, listener] as const),
-  );
-  for (const [name, listener] of muted) process.off(name, listener);
-  const bytes = readUpTo(0, MAX_FILE_BYTES);
-  for (const [name, listener] of muted) process.on(name, listener);
-  return bytes;
-});
+/** Call this before taking a lock, whose signal listeners would keep Ctrl+C from ending the wait. */
+export const readStdin = once(() => readUpTo(0, MAX_FILE_BYTES));
 
 /** Reads a text file as people save it, with `\n` line ends. */
 export function readText(file: string, maxBytes = MAX_FILE_BYTES): string {

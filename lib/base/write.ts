@@ -1,19 +1,56 @@
-import { chmodSync, existsSync, mkdirSync, rmSync } from 'node:fs';
+import {
+  chmodSync,
+  closeSync,
+  existsSync,
+  fchmodSync,
+  fchownSync,
+  fsyncSync,
+  mkdirSync,
+  openSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
 import path from 'node:path';
-import { writeFileSync } from 'atomically';
+import stubborn from 'stubborn-fs';
 import { attempt } from './errors.ts';
 import { entriesOf, statOf } from './files.ts';
+import { realPath } from './paths.ts';
+import { randomId } from './random-id.ts';
 
 /** A virus scanner or an editor can hold a file on Windows; the rename is retried for this long. */
 const RETRY_MS = 5000;
 
-/** Replaces a file in one step. `durable: false` skips the flush, for a file that a power cut may lose. */
+/**
+ * Replaces a file in one step, and keeps its links, owner and permissions. `durable: false` skips the flush, for a file
+ * that a power cut may lose. The libraries for this write once and ignore the count, so on a full disk they would put
+ * half a file in the place of the whole.
+ */
 export function writeWhole(
   file: string,
   content: string | Uint8Array,
   { durable = true, mode }: { durable?: boolean; mode?: number } = {},
 ): void {
-  writeFileSync(file, content, { fsync: durable, timeout: RETRY_MS, ...(mode !== undefined && { mode }) });
+  const target = realPath(file);
+  const earlier = statOf(target);
+  const permissions = mode ?? earlier?.mode;
+  const temporary = path.join(path.dirname(target), `.tmp-${randomId()}`);
+  mkdirSync(path.dirname(target), { recursive: true });
+  const descriptor = openSync(temporary, 'wx', permissions);
+  try {
+    try {
+      writeFileSync(descriptor, content);
+      // Windows and some file systems have neither, and only root can give a file away.
+      if (earlier) attempt(() => fchownSync(descriptor, earlier.uid, earlier.gid));
+      if (permissions) attempt(() => fchmodSync(descriptor, permissions));
+      if (durable) fsyncSync(descriptor);
+    } finally {
+      closeSync(descriptor);
+    }
+    stubborn.retry.renameSync({ timeout: RETRY_MS })(temporary, target);
+  } catch (error) {
+    attempt(() => remove(temporary));
+    throw error;
+  }
 }
 
 export const PRIVATE = 0o600;

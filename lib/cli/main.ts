@@ -49,7 +49,7 @@ async function applyRoutine(
   });
 }
 
-async function answer(script: Script): Promise<void> {
+export async function main(script: Script): Promise<void> {
   const args = process.argv.slice(2);
   const everyOption = [commonOptions, ...script.commands.map((row) => row.options)].flatMap(Object.values);
   const tokens = tokenize(args, [...new Set(everyOption)]);
@@ -69,14 +69,15 @@ async function answer(script: Script): Promise<void> {
     if (has('routine') || process.env.CLAUDECODE) await applyRoutine(script, chosen, values, has('routine'));
     const saved = script.commands.find((row) => row.defaultsFor)?.defaultsFor?.(chosen, values, has);
     const report = await chosen.run({ ...values, ...saved });
-    if (!report) return;
-    print(report, has('json'));
-    if (report.failure) process.exitCode = 2;
+    if (report) print(report, has('json'));
+    if (report?.failure) process.exitCode = 2;
   } catch (error) {
     const failure = await explain(error);
     print({ text: '', data: { error: failure }, failure }, has('json'));
     process.exitCode = error instanceof UserError ? error.exitCode : 1;
   }
+  // Only a terminal is written through a stream, so all is out by now, and the runtime need not tidy up.
+  if (!isTerminal(1) && !isTerminal(2)) process.exit();
 }
 
 async function explain(error: unknown): Promise<string> {
@@ -86,10 +87,4 @@ async function explain(error: unknown): Promise<string> {
     return `${oneLine(messageOf(error))}. ${advice ?? 'Check that path, its permissions and the free space, then try again.'}`;
   }
   return `This is a fault in the script; please report it.\n${error instanceof Error ? error.stack : error}`;
-}
-
-export async function main(script: Script): Promise<void> {
-  await answer(script);
-  // All is written by now, unless to a terminal's stream. This spares the runtime's tidying up.
-  if (!isTerminal(1) && !isTerminal(2)) process.exit();
 }

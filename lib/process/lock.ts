@@ -4,6 +4,7 @@ import * as v from 'valibot';
 import { attempt, errorCode, UserError } from '#base/errors';
 import { readRecord } from '#base/files';
 import { isWindows } from '#base/paths';
+import { randomId } from '#base/random-id';
 import { remove, writeWhole } from '#base/write';
 import {
   endLeftovers,
@@ -23,6 +24,8 @@ const UNSETTLED_MS = SILENCE_MS + 5000;
 
 /** How long a cancelled owner has to stop its agent and record that. */
 const CANCEL_MS = 8000;
+
+const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'];
 
 export interface Lock {
   /** Whether `cancel`, Ctrl+C or SIGTERM has asked the work to stop. */
@@ -80,7 +83,7 @@ interface Contention {
 }
 
 export async function withLock<T>(file: string, contention: Contention, work: (lock: Lock) => T | Promise<T>) {
-  const token = `${process.pid}-${Math.random().toString(36).slice(2)}`;
+  const token = `${process.pid}-${randomId()}`;
   const owner = { pid: process.pid, started: new Date().toISOString(), token, space: pidSpace() };
   await acquire(file, owner, contention);
   const running = new Set<number>();
@@ -95,8 +98,7 @@ export async function withLock<T>(file: string, contention: Contention, work: (l
   const cancel = () => {
     lock.cancelled = true;
   };
-  // These stay for the life of the process: `atomically` sends each signal a second time.
-  for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(name, cancel);
+  for (const name of SIGNALS) process.on(name, cancel);
   const heartbeat = setInterval(() => {
     attempt(() => utimesSync(file, new Date(), new Date()));
     if (readRecord(cancelFile(file), v.string()) === token) cancel();
@@ -106,6 +108,7 @@ export async function withLock<T>(file: string, contention: Contention, work: (l
   } finally {
     clearInterval(heartbeat);
     if (readRecord(file, OwnerSchema)?.token === token) remove(file);
+    for (const name of SIGNALS) process.off(name, cancel);
   }
 }
 

@@ -76,7 +76,7 @@ for (const [route, install] of Object.entries(ROUTES)) {
     for (const script of [sparring, handoff]) {
       assert.match(
         w.read(path.join(fs.realpathSync(script), '../THIRD-PARTY-NOTICES.txt')),
-        /atomically.*cac.*smol-toml.*valibot/s,
+        /cac.*smol-toml.*stubborn-fs.*valibot/s,
       );
     }
     w.fakeTurns({ reply: 'STATUS: AGREE' }, { files: { 'built.js': 'x' }, reply: 'STATUS: DONE' });

@@ -6,7 +6,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { hang, refuse, say } from '../support/codex-model.ts';
 import { build, plan, reject, steps } from '../support/feature.ts';
 import { planning, runWorld } from '../support/turns.ts';
-import { expect, launch, scriptOf, until, world } from '../support/world.ts';
+import { commandOf, expect, launch, scriptOf, until, world } from '../support/world.ts';
 
 test('a thread that the account can no longer read is replaced by a fresh one', async (t) => {
   const w = await world(t);
@@ -115,4 +115,33 @@ test('once every finding is answered, --dry-run shows the review and not a turn 
   await steps(w, ['fixed', 'P1-1', '--note', 'It is right']);
   assert.doesNotMatch((await steps(w, ['run', '--dry-run'])).stdout, /You are Codex, the builder/);
   assert.equal(w.codex.requests.length, 0);
+});
+
+test('a write that runs out of room fails, and leaves the file as it was', async (t) => {
+  const w = await world(t, { fake: true });
+  await w.ask('Hi');
+  // The limit on a file's size cuts a write short, as a full disk does. sh counts it in blocks of 512 bytes.
+  const limited = (name, ...args) =>
+    launch('/bin/sh', ['-c', 'ulimit -f 100; exec "$@"', 'sh', ...commandOf(name), ...args], {
+      cwd: w.project,
+      env: w.env,
+    });
+  const rules = 'A rule of the project.\n'.repeat(5000);
+  w.write('CLAUDE.md', rules);
+  expect(await limited('handoff', 'init', '--claude-md'), 1, /free space/);
+  assert.equal(w.read('CLAUDE.md'), rules);
+  assert.equal(w.git('status', '--porcelain'), '?? CLAUDE.md\n?? talk/\n');
+
+  const log = w.read(w.log);
+  expect(await limited('sparring', 'note', '--log', w.log, '--message-file', w.draft(rules)), 1, /free space/);
+  assert.equal(w.read(w.log), log);
+});
+
+test('a replaced file keeps its link and its permissions', async (t) => {
+  const w = await world(t, { fake: true });
+  fs.chmodSync(w.write('AGENTS.md', 'Ours\n'), 0o664);
+  fs.symlinkSync('AGENTS.md', w.path('CLAUDE.md'));
+  await steps(w, ['init', '--claude-md']);
+  assert.match(w.read('AGENTS.md'), /^Ours\n\n#/);
+  assert.deepEqual([fs.readlinkSync(w.path('CLAUDE.md')), fs.statSync(w.path('AGENTS.md')).mode & 0o777], ['AGENTS.md', 0o664]);
 });

@@ -30,6 +30,8 @@ const skills = path.join(scratch, 'my skills');
 fs.cpSync(path.join(checkout, 'skills'), skills, { recursive: true });
 export const scriptOf = (name) => path.join(skills, SKILLS[name], 'scripts', `${name}.mjs`);
 
+export const commandOf = (name) => [runtime, ...runtimeArgs, scriptOf(name)];
+
 export async function until(condition, what = String(condition)) {
   for (const began = Date.now(); !(await condition()); await sleep(20)) {
     assert.ok(Date.now() - began < 30_000, `timed out waiting for ${what}`);

@@ -2,6 +2,7 @@ import { attempt, succeeds, UserError } from '#base/errors';
 import { statOf } from '#base/files';
 import { readEnd } from '#base/line-reader';
 import { isUnderAny, pathsOf, relativeTo, repositoryRoot } from '#base/paths';
+import { randomId } from '#base/random-id';
 import { writeWhole } from '#base/write';
 import { type Edit, editsBetween, passedOver, type Snapshot, takeSnapshot } from '#git/snapshot';
 import { isAbsentEntry } from '#git/status';
@@ -109,7 +110,7 @@ function begin(session: Session) {
   });
   const held = new Map([...snapshot.files].map(([path, { version }]) => [path, version]));
   for (const edit of edits) held.delete(edit.path);
-  const id = `${new Date().toISOString().slice(0, 10)}-${Math.random().toString(36).slice(2, 8)}`;
+  const id = `${new Date().toISOString().slice(0, 10)}-${randomId().slice(0, 6)}`;
   const ledger: Ledger = { version: 1, id, snapshot, held, steps: [{ by: 'hand', edits }] };
   const built = [...state.feature.built, ...pathsOf(changes)];
   const feature = { ...state.feature, checkpoints: id, built, by_hand: undefined };

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import path from 'node:path';
 import { UserError } from '#base/errors';
+import { readStdin, STDIN } from '#base/files';
 import { makeIgnoredFolder } from '#base/write';
 import { type Report, tell } from '#cli/output';
 import type { Lock } from '#process/lock';
@@ -26,6 +27,7 @@ async function hold(discussion: Discussion, prepared: PreparedRound, lock: Lock,
 export async function askHere(options: AskOptions): Promise<Report> {
   const { topic, log } = options;
   const text = messageIn(options);
+  if (options.positionFile === STDIN) readStdin();
 
   if (topic !== undefined && !(log && existsSync(layoutOf(log).state))) {
     const discussion = draftDiscussion(topic, log, options, options.message !== undefined);

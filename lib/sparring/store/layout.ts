@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import path from 'node:path';
 import { storePath } from '#base/paths';
+import { randomId } from '#base/random-id';
 import { ownCommand } from '#cli/shell';
 
 export const STATE_SUFFIX = '.state.json';
@@ -26,7 +27,7 @@ export type Layout = ReturnType<typeof layoutOf>;
 
 export const defaultFolder = (project: string) => path.join(project, 'sparring');
 
-export const newStoreId = () => Date.now().toString(36) + Math.random().toString(36).slice(2);
+export const newStoreId = () => Date.now().toString(36) + randomId();
 
 /** One JSON line per discussion: its project and its log. */
 export const logIndexFile = () => storePath('logs.jsonl');

@@ -28,10 +28,18 @@ function editLog({ files, state }: Discussion, edit: (text: string) => string): 
   let same = after.compare(before, 0, unchanged, 0, unchanged) === 0 ? unchanged : 0;
   while (same < after.length && before[same] === after[same]) same++;
   const descriptor = openSync(files.log, exists ? 'r+' : 'w');
+  function writeFrom(start: number, bytes: Buffer): void {
+    for (let done = 0; done < bytes.length; )
+      done += writeSync(descriptor, bytes, done, bytes.length - done, start + done);
+  }
+  let length = before.length;
   try {
-    while (same < after.length) same += writeSync(descriptor, after, same, after.length - same, same);
-    ftruncateSync(descriptor, after.length);
+    // Room is made first, so that a full disk stops the edit before anything is written over.
+    writeFrom(length, Buffer.alloc(Math.max(0, after.length - length), '\n'));
+    writeFrom(same, after.subarray(same));
+    length = after.length;
   } finally {
+    ftruncateSync(descriptor, length);
     closeSync(descriptor);
   }
 }
