@@ -2,7 +2,7 @@ import type { Agent } from './agent.ts';
 import { claudeCli } from './claude/cli.ts';
 import { readClaudeSettings } from './claude/settings.ts';
 import { codexCli } from './codex/cli.ts';
-import { providerName, readCodexConfig, systemConfigs, variablePolicy, windowsSandbox } from './codex/config.ts';
+import { providerName, readCodexConfig, systemConfigs } from './codex/config.ts';
 import { agentOn } from './turn.ts';
 
 // The only way to either vendor's folder. An agent looks for its CLI and its settings when it first needs them.
@@ -10,17 +10,6 @@ import { agentOn } from './turn.ts';
 export const codexAgent = (project: string, codexBin?: string): Agent => agentOn(codexCli(project, codexBin));
 
 export const claudeAgent = (project: string): Agent => agentOn(claudeCli(project));
-
-/** What Codex will use where a turn does not say. */
-export function codexDefaults() {
-  const config = readCodexConfig();
-  return {
-    model: config.model,
-    effort: config.model_reasoning_effort,
-    windowsSandbox: windowsSandbox(),
-    provider: providerName(config),
-  };
-}
 
 /** Codex's own default is `low`, which is too little for judging someone's work. */
 const JUDGING_EFFORT = 'high';
@@ -35,10 +24,14 @@ export function judgingDefaults(agent: 'codex' | 'claude', project: string) {
       provider: undefined,
     };
   }
-  const { model, effort, provider } = codexDefaults();
-  const managed = systemConfigs().findLast((config) => config.model_reasoning_effort)?.model_reasoning_effort;
-  return { model, effort: effort ?? managed ?? JUDGING_EFFORT, provider };
+  const config = readCodexConfig();
+  const managed = systemConfigs().findLast((layer) => layer.model_reasoning_effort)?.model_reasoning_effort;
+  return {
+    model: config.model,
+    effort: config.model_reasoning_effort ?? managed ?? JUDGING_EFFORT,
+    provider: providerName(config),
+  };
 }
 
-/** The user's rules for the variables that Codex's commands get, which hold for a confined check too. */
-export const codexVariablePolicy = () => variablePolicy();
+// These settings of Codex's hold for its sandbox too, where no model is involved.
+export { variablePolicy, windowsSandbox } from './codex/config.ts';

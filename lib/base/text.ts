@@ -11,6 +11,8 @@ export function clip(text: string, limit: number): string {
 
 export const oneLine = (text: string, limit = Infinity) => clip(printable(text).replace(/\s+/g, ' ').trim(), limit);
 
+export const firstLine = (text: string) => text.split('\n', 1)[0] ?? '';
+
 /** Cuts a long text, and says how much is missing and where to find it. */
 export function excerpt(text: string, limit: number, whereIsTheRest: string): string {
   if (text.length <= limit) return text;

@@ -40,12 +40,12 @@ async function applyRoutine(
 ): Promise<void> {
   const { isRoutine, notRoutine, objectionTo } = await import('./routine.ts');
   if (isAsked && !isRoutine()) throw new UserError('--routine must come first.');
-  const objection = isAsked && objectionTo(script.routine, chosen, values);
+  const objection = isAsked && objectionTo(script, chosen, values);
   if (objection) throw notRoutine(objection);
   printAsRoutine((words) => {
     const command = script.commands.find((row) => row.name === words[0]);
-    const given = command && attempt(() => readArguments(words, { ...command.options, ...commonOptions }, () => ''));
-    return Boolean(command && given && !objectionTo(script.routine, command, given));
+    const given = command && attempt(() => valuesFor(command, words));
+    return Boolean(command && given && !objectionTo(script, command, given));
   });
 }
 

@@ -126,5 +126,6 @@ export interface Script {
   name: string;
   commands: Command[];
   defaultCommand?: string;
+  /** For each routine command, the names of its routine options. Whatever is not listed makes the host ask. */
   routine: Record<string, string>;
 }

@@ -1,7 +1,7 @@
 // Messages are written for an agent that works for the user. At a terminal the user reads them, and is spoken to.
 // Only our own set phrases are listed, so that what a model or a tool said stays as it is.
 
-const PHRASES: [string, string][] = [
+export const PHRASES: [string, string][] = [
   ['Ask the user; only if they agree, run', 'If you agree, run'],
   [
     'Ask the user to move them out of the project; or, only if they accept',
@@ -25,6 +25,15 @@ const PHRASES: [string, string][] = [
   ['work there, the user can run', 'work there, run'],
   ['the user can allow a path', 'you can allow a path'],
   ['the user can switch to Codex', 'you can switch to Codex'],
+  ["or set their provider's key", "or set your provider's key"],
+  ['if the user wants more', 'if you want more'],
+  ["Codex has the user's own tools", 'Codex has your own tools'],
+  [" · the user's own tools", ' · your own tools'],
+  ['The user decides: take in', 'Take in'],
+  ["because the user's edits cannot be parted", 'because your edits cannot be parted'],
+  ["The user's uncommitted work is gone from", 'Your uncommitted work is gone from'],
+  ["Left out (the user's own)", 'Left out (your own)'],
+  ['changed by the user, and named by no task', 'changed by you, and named by no task'],
 ];
 
 export const forPerson = (text: string) =>

@@ -3,13 +3,10 @@ import { UserError } from '#base/errors';
 import { STDIN } from '#base/files';
 import { leavesFolder, realPath, relativeTo, repositoryRoot } from '#base/paths';
 import { words } from '#base/text';
-import type { Command } from './options.ts';
+import type { Command, Script } from './options.ts';
 import { ownCommand, printAsRoutine } from './shell.ts';
 
 // The skills pre-approve `SCRIPT --routine ...`, so under that flag a call may do only what needs nobody's word.
-
-/** For each routine command, the names of its routine options. Whatever is not listed makes the host ask. */
-export type Routine = Record<string, string>;
 
 /** What a host or git reads as settings or instructions. */
 const STEERS_A_TOOL =
@@ -28,7 +25,11 @@ export function pathObjection(file: string): string | undefined {
   return isSteering ? `${file} holds a tool's settings or instructions` : undefined;
 }
 
-export function objectionTo(routine: Routine, command: Command, values: Record<string, unknown>): string | undefined {
+export function objectionTo(
+  { routine }: Script,
+  command: Command,
+  values: Record<string, unknown>,
+): string | undefined {
   if (!Object.hasOwn(routine, command.name)) return `"${command.name}" is not a routine command`;
   const allowed = words(routine[command.name] ?? '');
   for (const [name, { syntax, schema }] of Object.entries(command.options)) {

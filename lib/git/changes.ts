@@ -148,8 +148,7 @@ export function patchOf(comparison: Comparison, changes: Change[], limit: number
   const sizeOf = (change: Change) => statOf(path.join(comparison.project, change.path))?.size ?? 0;
   const wanted = changes.filter((change) => sizeOf(change) <= MAX_SHOWN_FILE_BYTES);
   const names = wanted.map((change) => change.repositoryPath);
-  const { text, shown } = stagedPatch(comparison, wanted, limit, (env) => stage(comparison, names, env));
-  return { text, omitted: changes.filter((change) => !shown.has(change)) };
+  return stagedPatch(comparison, changes, wanted, limit, (env) => stage(comparison, names, env));
 }
 
 /** Every file that differs between the base and a commit. */
@@ -162,17 +161,17 @@ export const committedChanges = (comparison: Comparison, commit: string) =>
 /** As `patchOf`, for changes whose content is in a commit and not in the working tree. */
 export function committedPatchOf(comparison: Comparison, changes: Change[], limit: number) {
   const { root, base } = comparison;
-  const { text, shown } = stagedPatch(comparison, changes, limit, (env) => {
+  return stagedPatch(comparison, changes, changes, limit, (env) => {
     git(root, ['read-tree', base ?? '--empty'], { env });
     const input = changes.map((change) => `${change.content}\t${change.repositoryPath}`);
     git(root, ['update-index', '-z', '--index-info'], { env, input });
   });
-  return { text, omitted: changes.filter((change) => !shown.has(change)) };
 }
 
-/** The diff from the base to the private index that `fill` makes, and which of the changes fit into it. */
+/** The diff from the base to the private index that `fill` makes of `wanted`, and the changes that it lacks. */
 function stagedPatch(
   comparison: Comparison,
+  changes: Change[],
   wanted: Change[],
   limit: number,
   fill: (env: { GIT_INDEX_FILE: string }) => void,
@@ -201,5 +200,6 @@ function stagedPatch(
     [`diff --git a/${name} b/${name}`, `rename from ${name}`, `rename to ${name}`].some((header) =>
       headers.has(header),
     );
-  return { text: patch.text.trimEnd(), shown: new Set(wanted.filter(isInPatch)) };
+  const shown = new Set(wanted.filter(isInPatch));
+  return { text: patch.text.trimEnd(), omitted: changes.filter((change) => !shown.has(change)) };
 }

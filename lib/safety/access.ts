@@ -7,6 +7,7 @@ import { gitFoldersOf } from '#base/repository';
 import { lines, someOf } from '#base/text';
 import type { Program } from '#process/programs';
 import { consentsOf } from './consents.ts';
+import { CODEX_PROTECTS } from './profile.ts';
 import { plainCacheVariables, prepareScratch } from './scratch.ts';
 import { requireConsent } from './secrets/gate.ts';
 import { deniable, homeSecrets } from './secrets/home.ts';
@@ -54,9 +55,6 @@ export interface AccessRequest extends Pick<Access, 'writable' | 'sandbox'> {
 }
 
 export const canHide = (sandbox: Sandbox | undefined) => sandbox?.level !== 'plain';
-
-/** Codex makes these read-only in each folder that it may write, and cannot do that to a link. */
-export const CODEX_PROTECTS = ['.git', '.codex', '.agents', '.aws'];
 
 export function requireNoLinks(folder: string): void {
   const link = CODEX_PROTECTS.map((name) => path.join(folder, name)).find((file) => linkStatOf(file)?.isSymbolicLink());

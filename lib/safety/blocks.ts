@@ -27,6 +27,8 @@ const BLOCKED_HOST = new RegExp(
 const REFUSAL =
   /EROFS|EACCES|ENOENT|read-only file system|permission denied|no such file|not found|cannot find module/i;
 
+const READ_ONLY = /EROFS|read-only file system/i;
+
 /** The absolute paths that a line may name: quoted, or up to a colon, or up to a space. */
 const pathsIn = (line: string) =>
   [/['"‘`](\/[^'"’`]+)['"’`]/g, /(?:^|\s)(\/[^:'"]+):/g, /(?:^|\s)(\/[^\s:'"]+)/g].flatMap((pattern) =>
@@ -48,7 +50,7 @@ function pathBlock(line: string, { root, readable, hidden, writable }: Access): 
       !isWithin(file, homedir()),
   );
   const [first] = outside;
-  if (writable && first && /EROFS|read-only file system|ENOENT.*mkdir/i.test(line)) {
+  if (writable && first && (READ_ONLY.test(line) || /ENOENT.*mkdir/i.test(line))) {
     // The part of a toolchain's home that it wants, such as pnpm's store, and not the programs beside that.
     const part = [...upwardsFrom(first)].find((each) => listed.has(path.dirname(each)));
     return ['write', part ?? (/mkdir/.test(line) || isFolder(first) ? first : path.dirname(first))];
@@ -77,3 +79,9 @@ export function explainBlocks(output: string, access: Access): string[] {
   });
   return [...new Set(sentences)].slice(0, 3);
 }
+
+/** Whether a command met a closed host or a read-only path, even one that no consent opens. pytest only warns of its cache. */
+export const showsRefusal = (output: string) =>
+  output
+    .split('\n')
+    .some((line) => !/warn/i.test(line) && (READ_ONLY.test(line) || line.slice(0, 1000).search(BLOCKED_HOST) >= 0));

@@ -9,7 +9,7 @@ import { windowsTool } from '#process/processes';
 import type { Invocation } from '#process/programs';
 import { type Job, supervise } from '#process/supervise';
 import type { Access } from './access.ts';
-import { explainBlocks } from './blocks.ts';
+import { explainBlocks, showsRefusal } from './blocks.ts';
 import { sandboxDidNotStart, sandboxErrorIn, sandboxed, type VariablePolicy, variableSettings } from './sandbox.ts';
 import { withoutSecrets } from './secrets/env.ts';
 
@@ -49,7 +49,7 @@ export async function runConfined(command: Invocation, confinement: Confinement,
   const output = stopped ? '' : printable(readEnd(job.outputFile, 'tail', OUTPUT_TAIL)).trim();
   const trouble = access && code !== 0 && sandboxErrorIn(output);
   if (trouble) throw new UserError(sandboxDidNotStart(trouble), 2);
-  const blocks =
-    access && code !== 0 && !stopped ? explainBlocks(printable(readEnd(job.outputFile, 'head', 2 ** 20)), access) : [];
-  return { code, output, stopped, blocks };
+  const failed = access && code !== 0 && !stopped ? printable(readEnd(job.outputFile, 'head', 2 ** 20)) : '';
+  const blocks = access ? explainBlocks(failed, access) : [];
+  return { code, output, stopped, blocks, wasRefused: blocks.length > 0 || showsRefusal(failed) };
 }

@@ -7,10 +7,10 @@ import { isWindows, outermost, realPath, storePath } from '#base/paths';
 import { oneLine } from '#base/text';
 import { remove, writeWhole } from '#base/write';
 import { hostSandboxAdvice } from '#cli/host';
-import { findCodex } from '#process/codex-program';
 import { windowsTool } from '#process/processes';
 import { asProgram, type Program, runBriefly } from '#process/programs';
 import { type Access, type Sandbox, sandboxNeeds } from './access.ts';
+import { findCodex } from './codex-program.ts';
 import { PROFILE, sandboxDidNotStart, sandboxErrorIn, sandboxed } from './sandbox.ts';
 
 /** A failed probe may have been bad luck, and it costs the user protection, so it is soon tried again. */

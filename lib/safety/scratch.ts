@@ -2,6 +2,7 @@ import { copyFileSync, existsSync, mkdirSync, symlinkSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { digest } from '#base/digest';
+import { attempt } from '#base/errors';
 import { entriesOf, isFolder, readIfThere } from '#base/files';
 import { cachePath, realPath, relativeTo, repositoryRoot, resolveTyped } from '#base/paths';
 import { gitFoldersOf } from '#base/repository';
@@ -9,6 +10,7 @@ import { words } from '#base/text';
 import { makePrivateFolder, prune, remove, writeWhole } from '#base/write';
 import { quoted } from '#cli/shell';
 import { git, gitInvocation } from '#git/git';
+import { CODEX_PROTECTS } from './profile.ts';
 import { GIT_CREDENTIAL } from './secrets/env.ts';
 import { hiddenMatches, type Scan } from './secrets/scan.ts';
 
@@ -86,6 +88,7 @@ export function prepareScratch(seat: string, root: string, scan: Scan) {
   makePrivateFolder(folder);
   remove(aids);
   for (const each of [aids, path.join(work, 'tmp')]) mkdirSync(each, { recursive: true });
+  for (const name of CODEX_PROTECTS) attempt(() => mkdirSync(path.join(work, name)));
   // Under Codex, a blocked look for an update would end the whole command.
   const env: Record<string, string> = {
     TMPDIR: path.join(work, 'tmp'),

@@ -1,10 +1,10 @@
 import { type Diagnosis, diagnosis } from '#agents/agent';
-import { claudeAgent, codexAgent, codexDefaults } from '#agents/agents';
+import { claudeAgent, codexAgent, windowsSandbox } from '#agents/agents';
 import { UserError } from '#base/errors';
 import { isWindows } from '#base/paths';
 import type { Report } from '#cli/output';
-import { findCodex } from '#process/codex-program';
 import { buildAccess, type Sandbox } from '#safety/access';
+import { findCodex } from '#safety/codex-program';
 import { PROFILE_REPLACED, type Probe, probeSandbox, sandboxFrom } from '#safety/probe';
 import { sandboxDidNotStart } from '#safety/sandbox';
 import { UNPROVEN } from '#safety/secrets/gate';
@@ -49,7 +49,7 @@ const accessFor = (project: string, sandbox?: Sandbox) =>
 export const examineCodex = (project: string, codexBin: string | undefined) =>
   examine('codex', () => {
     const codex = findCodex(codexBin, project);
-    const probe = probeSandbox(codex, { 'windows.sandbox': codexDefaults().windowsSandbox });
+    const probe = probeSandbox(codex, { 'windows.sandbox': windowsSandbox() });
     return [
       ...codexAgent(project, codexBin).diagnose(accessFor(project, sandboxFrom(codex, probe))),
       ...describeProbe(probe),

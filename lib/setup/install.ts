@@ -20,7 +20,6 @@ const MANIFEST = 'scripts/files.json';
 const RECEIPT = 'scripts/.installed';
 
 type Manifest = Record<string, string>;
-type Host = 'claude' | 'codex';
 type Options = Values<typeof installOptions>;
 
 const manifestOf = (folder: string) => readRecord(path.join(folder, MANIFEST), v.record(v.string(), v.string())) ?? {};
@@ -53,13 +52,10 @@ function copySkill(source: string, target: string, shipped: Manifest): void {
   writeWhole(path.join(target, RECEIPT), 'The install command made this copy, and uninstall removes it.\n');
 }
 
-function skillFolders(skill: string, hosts: Host[], project: string | undefined): string[] {
+function skillFolders(skill: string, project: string | undefined): string[] {
   if (project && !isFolder(project)) throw new UserError(`${project} is not a folder. Correct --project.`);
-  const homes = {
-    claude: project ? path.join(project, '.claude') : claudeHome(),
-    codex: path.join(project ?? homedir(), '.agents'),
-  };
-  return hosts.map((host) => path.join(homes[host], 'skills', skill));
+  const homes = [project ? path.join(project, '.claude') : claudeHome(), path.join(project ?? homedir(), '.agents')];
+  return homes.map((home) => path.join(home, 'skills', skill));
 }
 
 /** One host's folder is often a link to the other's. */
@@ -67,14 +63,14 @@ const distinct = (folders: string[]) =>
   folders.filter((folder, index) => folders.map(realPath).indexOf(realPath(folder)) === index);
 
 /** Copies this script's own skill folder to where each host looks for skills. */
-export function installSkill(skill: string, hosts: Host[], { project, force }: Options): Report {
+export function installSkill(skill: string, { project, force }: Options): Report {
   const source = realPath(fileURLToPath(new URL('..', import.meta.url)));
   const names = Object.keys(manifestOf(source)).filter((name) => isFile(path.join(source, name)));
   if (!names.includes('SKILL.md'))
     throw new UserError(`${source} is not a whole skill folder. Run "npm ci" in the checkout, or unzip a release.`);
   const shipped = Object.fromEntries(names.map((name) => [name, digest(readFileSync(path.join(source, name)))]));
 
-  const folders = skillFolders(skill, hosts, project);
+  const folders = skillFolders(skill, project);
   const isSource = (folder: string) => realPath(folder) === source;
   const targets = distinct(folders).filter((folder) => !isSource(folder));
   const checkout = targets.find((target) => isWithin(realPath(target), source));
@@ -128,8 +124,8 @@ function removeSkill(target: string): string[] {
 }
 
 /** Removes the files that `install` put where each host looks for skills, unless they were edited since. */
-export function uninstallSkill(skill: string, hosts: Host[], { project }: Pick<Options, 'project'>): Report {
-  const folders = distinct(skillFolders(skill, hosts, project));
+export function uninstallSkill(skill: string, { project }: Pick<Options, 'project'>): Report {
+  const folders = distinct(skillFolders(skill, project));
   const removed = folders.filter((folder) => isFile(path.join(folder, RECEIPT)));
   const others = folders.filter((folder) => !removed.includes(folder) && existsSync(folder));
   const kept = removed.flatMap(removeSkill);

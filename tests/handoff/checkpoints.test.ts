@@ -156,7 +156,7 @@ test('of a file that is overwritten, or that cannot be put back, a copy is named
   const copy = (lead, name) =>
     fs.readFileSync(path.join(stdout.match(new RegExp(`${lead}.* in (/.*)`))[1], name), 'latin1');
   assert.match(copy('gone from data', 'data/deep/rows.csv'), /^data\/deep/);
-  assert.match(copy("changed the user's dev", 'dev.sqlite'), /^dev\.sqlite/);
+  assert.match(copy('changed uncommitted work in dev', 'dev.sqlite'), /^dev\.sqlite/);
   assert.equal(copy("only in git's index", 'staged.txt'), 'only in the index\n');
   assert.deepEqual(fs.readdirSync(w.path('../outside')), []);
 });

@@ -394,7 +394,7 @@ test('an edit that only the index has is carried over the commit, or left there 
   await plan(w);
   w.write('b.txt', text.replace('1', 'built'));
   await build(w);
-  assert.match((await finish(w)).stdout, /index keeps the user's staged version of b\.txt/);
+  assert.match((await finish(w)).stdout, /index keeps its staged version of b\.txt/);
   assert.match(w.git('show', ':src/app.js'), /^STAGED.*greet/s);
   assert.match(w.git('show', ':b.txt'), /^STAGED/);
   assert.doesNotMatch(w.git('show'), /STAGED/);

@@ -51,8 +51,10 @@ test('a repro that keeps failing is capped, and one that the builder declines go
 test('a repro cannot write, read a secret, reach the network or run for ever, and no finding is dropped', async (t) => {
   const w = await built(t);
   let visits = 0;
-  const server = await listen((_, __, response) => response.end(String(++visits)));
-  t.after(server.close);
+  const visit = (_, __, response) => response.end(String(++visits));
+  // Codex keeps 127.0.0.1 from its proxy, and gives each command one of its own.
+  const [server, beyond] = [await listen(visit), await listen(visit, '127.0.0.2')];
+  for (const each of [server, beyond]) t.after(each.close);
   for (const name of ['.env', '~/notes.txt']) w.write(name, 'LEAK_file');
   w.env.SOME_TOKEN = 'LEAK_variable';
   await steps(w, ['allow', 'network']);
@@ -63,11 +65,13 @@ test('a repro cannot write, read a secret, reach the network or run for ever, an
     'sleep 600',
     'no-such-program',
     'touch "$TMPDIR/mine"',
+    `curl -s ${beyond.url}; false`,
+    'echo "CacheWarning: $(mkdir .cache 2>&1)"; false',
   ];
   w.claude.script(verdict('fixes', ...repros.map((repro, index) => shown(repro, `fault ${index}`))));
   await steps(w, ['run', '--until', 'review-fixes', '--check-timeout', '3']);
   const results = signalOf(w, 'review-fixes').fixes.map((fix) => fix.reproduced);
-  assert.deepEqual(results, [true, undefined, true, undefined, undefined, false]);
+  assert.deepEqual(results, [undefined, undefined, true, undefined, undefined, false, undefined, true]);
   assert.doesNotMatch(w.read('handoff/review-fixes.json') + w.read('handoff/run.md'), /LEAK_/);
   assert.deepEqual([visits, w.exists('planted'), w.processes()], [0, false, []]);
   assert.match((await steps(w, 'next')).stdout, /could not run.*did not end within 3 s.*not reproduced/s);

@@ -27,7 +27,7 @@ test('a release holds HEAD built, with no source, and leaves the checkout, its i
   assert.equal(topOf(files), '.claude-plugin .gitattributes CHANGELOG.md LICENSE README.md docs skills');
   assert.ok(files.includes('skills/sparring/scripts/sparring.mjs') && !files.includes('skills/sparring/stray.md'));
   assert.doesNotMatch(git('show', 'release:README.md'), /UNCOMMITTED/);
-  assert.match(git('show', 'release:skills/sparring/scripts/sparring.mjs'), /^\/\/ node_modules\/valibot/m);
+  assert.match(git('show', 'release:skills/sparring/scripts/sparring.mjs'), /^\/\/ modules:node_modules\/valibot/m);
   const zipped = Object.keys(unzipSync(fs.readFileSync(zip)));
   assert.equal(topOf(zipped), '.claude-plugin codex-claude-handoff sparring sparring-and-handoff');
   assert.equal(zipped.length, files.length);

@@ -4,7 +4,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
 import { startClaudeModel, use } from '../support/claude-model.ts';
-import { patch, shell } from '../support/codex-model.ts';
+import { patch, say, shell } from '../support/codex-model.ts';
 import { build, committedFiles, PLAN, phaseOf, plan, steps } from '../support/feature.ts';
 import { listen } from '../support/loopback.ts';
 import { BUILD, DONE, doing, planning, runWorld, verdict } from '../support/turns.ts';
@@ -247,4 +247,19 @@ test('a hidden file stays hidden when the builder renames its folder or stops gi
   await steps(w, 'run');
   assert.deepEqual((w.codex.heard() + w.claude.heard() + w.git('show')).match(/LEAK_/g), null);
   assert.ok(committedFiles(w).includes('config/deep/new.js'));
+});
+
+test("what Codex protects in a writable folder stays in place between its commands, so that none trips on another's", async (t) => {
+  const w = await runWorld(t);
+  await plan(w);
+  const names = ['.agents', '.aws', '.codex', '.git'];
+  const scratch = w.path('~/.cache/claude-codex-skills/scratch');
+  let missing = [];
+  w.codex.script([shell('true')], () => {
+    const folders = [w.project, ...fs.readdirSync(scratch).map((seat) => `${scratch}/${seat}/work`)];
+    missing = folders.map((folder) => names.filter((name) => !w.exists(`${folder}/${name}`)));
+    return [say('STATUS: NEED_USER')];
+  });
+  await steps(w, 'run');
+  assert.deepEqual([missing, names.filter(w.exists)], [[[], []], ['.git']]);
 });

@@ -143,5 +143,8 @@ test('a replaced file keeps its link and its permissions', async (t) => {
   fs.symlinkSync('AGENTS.md', w.path('CLAUDE.md'));
   await steps(w, ['init', '--claude-md']);
   assert.match(w.read('AGENTS.md'), /^Ours\n\n#/);
-  assert.deepEqual([fs.readlinkSync(w.path('CLAUDE.md')), fs.statSync(w.path('AGENTS.md')).mode & 0o777], ['AGENTS.md', 0o664]);
+  assert.deepEqual(
+    [fs.readlinkSync(w.path('CLAUDE.md')), fs.statSync(w.path('AGENTS.md')).mode & 0o777],
+    ['AGENTS.md', 0o664],
+  );
 });

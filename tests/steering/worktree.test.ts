@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
+import { use } from '../support/claude-model.ts';
 import { phaseOf, plan, standing, steps } from '../support/feature.ts';
 import { goOn, runWorld } from '../support/turns.ts';
 import { contentsOf, expect, until } from '../support/world.ts';
@@ -138,4 +139,14 @@ test('a run that is killed while it removes its worktree leaves the branch, and 
   assert.equal((await statusOf(w)).worktrees.length, 1);
   await steps(w, ['run', '--in', 'add-one']);
   assert.deepEqual([checkouts(w), w.git('show', 'handoff/add-one:one.txt')], [1, 'one\n']);
+});
+
+test('with no proven sandbox the setup is left to the user, and the run then goes on', async (t) => {
+  const w = await runWorld(t, { fake: true });
+  await steps(w, ['allow', 'setup', 'touch ran']);
+  const stopped = expect(await w.handoff('run', 'Add one', '--worktree'), 0, /no sandbox is proven.*: touch ran/);
+  const [{ folder }] = (await statusOf(w)).worktrees;
+  assert.deepEqual([w.exists(`${folder}/ran`), w.claude.requests.length], [false, 0]);
+  w.claude.fallback = [use('StructuredOutput', { question: 'Which one?' })];
+  expect(await goOn(w, stopped), 0, /Which one\?/);
 });

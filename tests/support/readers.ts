@@ -1,12 +1,12 @@
 import { contained } from '../../lib/base/markdown.ts';
 import { readStatus } from '../../lib/base/status-line.ts';
 import { readNotes } from '../../lib/handoff/protocol/review/notes.ts';
-import { afterCodex } from '../../lib/sparring/debate/points.ts';
+import { afterPartner } from '../../lib/sparring/debate/points.ts';
 import { findMentions } from '../../lib/sparring/evidence/mentions.ts';
 
 export const READERS = {
   status: (text) => readStatus(text, ['AGREE']),
-  points: (text) => afterCodex([], text),
+  points: (text) => afterPartner([], text),
   citations: (text) => [...findMentions(text)],
   notes: readNotes,
   markdown: contained,

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { afterClaude, afterCodex } from '../../lib/sparring/debate/points.ts';
+import { afterLead, afterPartner } from '../../lib/sparring/debate/points.ts';
 
 const SEVERITIES = {
   'POINT C1 open P1: x': 'P1',
@@ -15,7 +15,7 @@ const SEVERITIES = {
 for (const [line, severity] of Object.entries(SEVERITIES)) {
   test(`"${line}" has the severity ${severity}`, () =>
     assert.deepEqual(
-      afterCodex([], line).points.map((point) => point.severity),
+      afterPartner([], line).points.map((point) => point.severity),
       [severity],
     ));
 }
@@ -29,7 +29,8 @@ const BELOW = {
   'nor a heading': ['\n## Next', 'a'],
 };
 for (const [what, [below, text]] of Object.entries(BELOW)) {
-  test(`a point keeps ${what}`, () => assert.equal(afterCodex([], `POINT C1 open P1: a${below}`).points[0].text, text));
+  test(`a point keeps ${what}`, () =>
+    assert.equal(afterPartner([], `POINT C1 open P1: a${below}`).points[0].text, text));
 }
 
 // The lead speaks first, and the sides take turns. Then come the points, and how many lines of the last turn were unread.
@@ -50,7 +51,7 @@ const DEBATES = {
 };
 for (const [name, [turns, expected, unread]] of Object.entries(DEBATES)) {
   test(name, () => {
-    const end = turns.reduce(({ points }, turn, index) => (index % 2 ? afterCodex : afterClaude)(points, turn), {
+    const end = turns.reduce(({ points }, turn, index) => (index % 2 ? afterPartner : afterLead)(points, turn), {
       points: [],
     });
     const fates = end.points.map(({ id, state, severity }) => [id, state, severity].filter(Boolean).join(' '));

@@ -5,7 +5,7 @@ import { contained, inline } from '../../lib/base/markdown.ts';
 import { readStatus } from '../../lib/base/status-line.ts';
 import { frame } from '../../lib/base/text.ts';
 import { readMoves } from '../../lib/sparring/debate/moves.ts';
-import { afterClaude, afterCodex, isSettled } from '../../lib/sparring/debate/points.ts';
+import { afterLead, afterPartner, isSettled } from '../../lib/sparring/debate/points.ts';
 import { findMentions } from '../../lib/sparring/evidence/mentions.ts';
 import { seeded } from '../support/random.ts';
 import { HOSTILE_PIECES, READERS, sentence } from '../support/readers.ts';
@@ -97,8 +97,8 @@ test('a point keeps its asides, and a line that does not parse is put back', () 
     [`POINT C2 open: ${'x'.repeat(5000)}`, 'x'.repeat(5000)],
     ['POINT C3 open: a\nPOINT C3 open: x', 'x'],
   ])
-    assert.deepEqual(outcome(afterCodex(C1, line)), ['C2', text, 'open', []], line);
-  assert.deepEqual(outcome(afterClaude(C1, 'POINT C1 accepted, with a caveat: x')), [
+    assert.deepEqual(outcome(afterPartner(C1, line)), ['C2', text, 'open', []], line);
+  assert.deepEqual(outcome(afterLead(C1, 'POINT C1 accepted, with a caveat: x')), [
     'C1',
     'with a caveat: x',
     'accepted',
@@ -107,7 +107,7 @@ test('a point keeps its asides, and a line that does not parse is put back', () 
 
   for (const [apply, lines] of [
     [
-      afterCodex,
+      afterPartner,
       [
         'POINT C2: x',
         'POINT 2 open: x',
@@ -121,7 +121,7 @@ test('a point keeps its asides, and a line that does not parse is put back', () 
       ],
     ],
     [
-      afterClaude,
+      afterLead,
       [
         'POINT C1 partly accepted: x',
         'POINT C1 accepted (in part): x',
@@ -139,7 +139,7 @@ test('a point keeps its asides, and a line that does not parse is put back', () 
     'POINTER is null',
     '```\nPOINT origin;\n```',
   ])
-    assert.deepEqual(afterCodex(C1, line), { points: C1, unread: [] });
+    assert.deepEqual(afterPartner(C1, line), { points: C1, unread: [] });
 });
 
 test('any sentence in any documented form of point is tracked whole', () => {
@@ -157,9 +157,9 @@ test('any sentence in any documented form of point is tracked whole', () => {
     const random = seeded(seed);
     let points = [];
     for (const [apply, state, field] of [
-      [afterCodex, 'open', 'text'],
-      [afterClaude, 'disputed', 'claude'],
-      [afterCodex, random.pick(['held', 'withdrawn']), 'codex'],
+      [afterPartner, 'open', 'text'],
+      [afterLead, 'disputed', 'claude'],
+      [afterPartner, random.pick(['held', 'withdrawn']), 'codex'],
     ]) {
       const said = [sentence(random), sentence(random), sentence(random)];
       const text = said
@@ -216,14 +216,14 @@ test('whatever is said, no point is lost or reworded, and each side makes only i
     let points = [];
     for (let turn = 0; turn < 20; turn++) {
       const [apply, own] =
-        turn % 2 ? [afterClaude, ['accepted', 'disputed']] : [afterCodex, ['open', 'held', 'withdrawn']];
+        turn % 2 ? [afterLead, ['accepted', 'disputed']] : [afterPartner, ['open', 'held', 'withdrawn']];
       const next = apply(points, line() + line() + line()).points;
       assert.equal(new Set(next.map((point) => point.id)).size, next.length);
-      if (apply === afterClaude) assert.equal(next.length, points.length);
+      if (apply === afterLead) assert.equal(next.length, points.length);
       for (const [index, before] of points.entries()) {
         assert.deepEqual([next[index].id, next[index].text], [before.id, before.text], `seed ${seed}`);
         assert.ok([before.state, ...own].includes(next[index].state), `seed ${seed}`);
-        if (apply === afterCodex && isSettled(before)) assert.equal(next[index].state, before.state);
+        if (apply === afterPartner && isSettled(before)) assert.equal(next[index].state, before.state);
       }
       points = next;
     }

@@ -37,7 +37,7 @@ export function claudeInvocation(
   thread?: string,
 ): Invocation {
   const { access, output, model, effort } = turn;
-  if (turn.userTools) throw new UserError("Headless Claude cannot be given the user's own tools.");
+  if (turn.userTools) throw new UserError('Only Codex can be given tools that no sandbox covers.');
   // Its tools cannot leave the project anyway.
   const hidden = access.hidden.filter((file) => isWithin(access.root, file));
   const deny = [

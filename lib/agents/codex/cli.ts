@@ -1,9 +1,9 @@
 import { type Cli, type Diagnosis, diagnosis } from '#agents/agent';
 import { once } from '#base/once';
 import { oneLine } from '#base/text';
-import { findCodex } from '#process/codex-program';
 import { type Program, runBriefly, versionOf } from '#process/programs';
 import type { Access } from '#safety/access';
+import { findCodex } from '#safety/codex-program';
 import { providerName, providerOf, readCodexConfig } from './config.ts';
 import { foldCodexLine } from './events.ts';
 import { codexInvocation, isDroppable } from './invocation.ts';

@@ -4,7 +4,7 @@ import { fileURLToPath } from 'node:url';
 import { type Diagnosis, diagnosis } from '#agents/agent';
 import { readText } from '#base/files';
 import { isWindows, repositoryRoot } from '#base/paths';
-import { lines, paragraphs } from '#base/text';
+import { firstLine, lines, paragraphs } from '#base/text';
 import { makeIgnoredFolder, writeWhole } from '#base/write';
 import type { installOptions, Values } from '#cli/options';
 import type { Report } from '#cli/output';
@@ -25,7 +25,7 @@ import type * as declared from './options.ts';
 function addArchitectRules(file: string): boolean {
   const rules = readText(fileURLToPath(new URL('../CLAUDE.md', import.meta.url))).trim();
   const existing = existsSync(file) ? readText(file).trimEnd() : '';
-  if (existing.includes(rules.split('\n')[0] ?? '')) return false;
+  if (existing.includes(firstLine(rules))) return false;
   const text = `${paragraphs(existing, rules)}\n`;
   writeWhole(file, existing && readFileSync(file).includes('\r') ? text.replaceAll('\n', '\r\n') : text);
   return true;
@@ -74,8 +74,6 @@ export function doctor(options: LocationOptions & { codexBin: string | undefined
   return doctorReport([...agents, ...examine('git', () => examineProject(project))]);
 }
 
-export const install = (options: Values<typeof installOptions>) =>
-  installSkill('codex-claude-handoff', ['claude', 'codex'], options);
+export const install = (options: Values<typeof installOptions>) => installSkill('codex-claude-handoff', options);
 
-export const uninstall = (options: { project: string | undefined }) =>
-  uninstallSkill('codex-claude-handoff', ['claude', 'codex'], options);
+export const uninstall = (options: { project: string | undefined }) => uninstallSkill('codex-claude-handoff', options);

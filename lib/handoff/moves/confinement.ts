@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import path from 'node:path';
-import { codexVariablePolicy } from '#agents/agents';
+import { variablePolicy } from '#agents/agents';
 import { succeeds, UserError } from '#base/errors';
 import { pathsOf, repositoryRoot } from '#base/paths';
 import { someOf } from '#base/text';
@@ -15,10 +15,10 @@ import type { Session } from '#handoff/store/session';
 import { isPrivate, specPath } from '#handoff/store/spec';
 import { scanOf } from '#handoff/store/tree';
 import { workOf } from '#handoff/store/work';
-import { findCodex } from '#process/codex-program';
 import type { Invocation } from '#process/programs';
 import type { Job } from '#process/supervise';
 import { type Access, type AccessRequest, buildAccess, canHide, type Sandbox } from '#safety/access';
+import { findCodex } from '#safety/codex-program';
 import { runConfined } from '#safety/confined';
 import { consentsOf } from '#safety/consents';
 import { projectFilters } from '#safety/filters';
@@ -119,12 +119,12 @@ export function sandboxFor(
 
 /** Runs project code under the guard. What the sandbox kept from it becomes a warning. */
 export async function runProjectCode(session: Session, command: Invocation, access: Access | undefined, job: Job) {
-  const confinement = access && { access, policy: codexVariablePolicy() };
+  const confinement = access && { access, policy: variablePolicy() };
   const run = () => runConfined(command, confinement, job);
   // A formatter in a hook that the user has let out of the sandbox may rewrite the spec.
-  const { blocks, code, ...result } = await (access || !command.env.GIT_INDEX_FILE
+  const { blocks, code, output, stopped } = await (access || !command.env.GIT_INDEX_FILE
     ? guarded(session.state, access, run)
     : run());
   session.warnings.push(...blocks);
-  return { ...result, passed: code === 0 };
+  return { output, stopped, passed: code === 0 };
 }

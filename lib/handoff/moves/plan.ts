@@ -56,7 +56,7 @@ function requireSameFeature(state: FeatureState, name: string, spec: string | un
   if (isIdle(state) || answersObjection || current === name || (!current && state.phase === 'plan-ready')) return;
   throw new UserError(
     `The feature "${oneLine(current ?? 'under review', 100)}" is not finished (phase ${state.phase}). ` +
-      'To revise its plan, keep its name. To drop it, the user can ask for "reset".',
+      'To revise its plan, keep its name. The user can drop it with "reset".',
   );
 }
 

@@ -1,4 +1,4 @@
-import { codexVariablePolicy } from '#agents/agents';
+import { variablePolicy } from '#agents/agents';
 import { attempt, UserError } from '#base/errors';
 import { fixesSignal, type Outcome } from '#handoff/protocol/move';
 import { type Finding, stillFails } from '#handoff/protocol/review/findings';
@@ -35,12 +35,16 @@ async function tryRepro(
     limits: { timeout: seconds, idleTimeout: 0 },
     outputFile: scratchFile(state.location, 'repro.txt'),
   };
-  const confinement = { access, policy: codexVariablePolicy() };
-  const { code, output, stopped, blocks } = await runConfined(inShell(repro, state.location.project), confinement, job);
+  const confinement = { access, policy: variablePolicy() };
+  const { code, output, stopped, wasRefused } = await runConfined(
+    inShell(repro, state.location.project),
+    confinement,
+    job,
+  );
   if (stopped === 'cancelled') throw new UserError('The repro was cancelled.', 2);
   if (stopped) return { output: `It did not end within ${seconds} s.` };
   // One that tripped on the sandbox would fail whatever the builder did.
-  const hasRun = code !== null && !NOT_RUN.includes(code) && blocks.length === 0;
+  const hasRun = code !== null && !NOT_RUN.includes(code) && !wasRefused;
   return { reproduced: hasRun ? code !== 0 : undefined, output: output.slice(-OUTPUT_END) };
 }
 

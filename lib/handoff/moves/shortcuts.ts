@@ -29,7 +29,7 @@ export function jumpToBuild(state: FeatureState, request: string | undefined): O
   const signal = { ...earlier, feature: name, task_count: tasks.length, tasks, shortcut: 'jump build' };
   return {
     move: { afresh, notes: null, signal: ['plan-ready', signal], feature: { ...feature, name } },
-    summary: `Straight to the build, at the user's wish: ${counted(pendingTasks(tasks).length, 'task')} to build.`,
+    summary: `Straight to the build: ${counted(pendingTasks(tasks).length, 'task')} to build.`,
   };
 }
 
@@ -63,6 +63,6 @@ export function jumpToReview(before: FeatureState, ref: string | undefined, incl
   const fields = buildSignal(after);
   return {
     move: { afresh, notes: null, signal: ['build-done', { ...fields, shortcut: 'jump review' }], feature: patch },
-    summary: `Straight to the review, at the user's wish: ${counted(fields.files_changed.length, 'file')} changed.`,
+    summary: `Straight to the review: ${counted(fields.files_changed.length, 'file')} changed.`,
   };
 }

@@ -2,9 +2,9 @@ import { existsSync, mkdirSync } from 'node:fs';
 import path from 'node:path';
 import { UserError } from '#base/errors';
 import { pathsOf, relativeTo } from '#base/paths';
-import { counted, lines, someOf, words } from '#base/text';
+import { counted, lines, someOf } from '#base/text';
 import { shellLine } from '#cli/shell';
-import { askGit } from '#git/git';
+import { diffFolders } from '#git/text-diff';
 import { ABSENT, type Vault, withoutEdit, writeVersion } from '#git/versions';
 import type { Outcome } from '#handoff/protocol/move';
 import { finalLedger } from '#handoff/store/checkpoints';
@@ -51,14 +51,7 @@ function keepDropped(vault: Vault & { root: string }, ledger: Ledger, dropped: R
     writeVersion(vault, file, now, keptFolder(ledger, path.join('b', prefix)));
   }
   const patch = keptFolder(ledger, 'dropped.patch');
-  const plain = words('--no-prefix --binary --no-renames --no-ext-diff --no-textconv --no-color --unified=3');
-  askGit(path.dirname(patch), [
-    ...words('-c core.autocrlf=false diff --no-index'),
-    ...plain,
-    `--output=${patch}`,
-    'a',
-    'b',
-  ]);
+  diffFolders(path.dirname(patch), patch, '--binary');
   if (!existsSync(patch)) throw new UserError(`${patch} could not be written, so nothing was taken back.`);
   return patch;
 }

@@ -45,7 +45,7 @@ function takeOver({ session }: Run): void {
   const passed = session.state.phase === 'review-passed' ? pathsOf(workOf(session.state).changes) : [];
   if (!checkpoint(session))
     throw new UserError(
-      `The checkpoints that protect the user's work cannot be written to ${storePath()}. Run this outside any sandbox.`,
+      `The checkpoints that protect uncommitted work cannot be written to ${storePath()}. Run this outside any sandbox.`,
     );
   session.update({ driven: true, built: [...new Set([...session.state.feature.built, ...passed])] });
 }

@@ -3,7 +3,7 @@ import * as v from 'valibot';
 import type { Reply } from '#agents/agent';
 import { totalUsage } from '#agents/usage';
 import { contained, inline } from '#base/markdown';
-import { clip, lines, oneLine, paragraphs, words } from '#base/text';
+import { clip, firstLine, lines, oneLine, paragraphs, words } from '#base/text';
 import { writeWhole } from '#base/write';
 import { isTerminal, MAX_OUTPUT, type Report, tell } from '#cli/output';
 import { briefText } from '#handoff/moves/brief';
@@ -108,8 +108,7 @@ export function runReport(run: Run, stop: Stop, record: string): Report {
   const warnings = [...all];
   const head = lines(
     stop.message,
-    commit_hash !== null &&
-      `${String(commit_hash).slice(0, 12)} ${oneLine(String(commit_message).split('\n')[0] ?? '')}`,
+    commit_hash !== null && `${String(commit_hash).slice(0, 12)} ${oneLine(firstLine(String(commit_message)))}`,
     ...warnings.slice(0, MAX_WARNINGS).map((warning) => `Warning: ${oneLine(warning)}`),
     warnings.length > MAX_WARNINGS && `${warnings.length - MAX_WARNINGS} more warnings are in the record.`,
     ...describeSpending(feature),
@@ -119,7 +118,7 @@ export function runReport(run: Run, stop: Stop, record: string): Report {
   const brief = stop.reason === 'your-turn' ? briefText(state, MAX_OUTPUT - 5000 - head.length) : null;
   return {
     text: paragraphs(head, brief, command && `Next (phase ${phase}): ${command}`),
-    failure: isFailure(stop) ? stop.message.split('\n')[0] : undefined,
+    failure: isFailure(stop) ? firstLine(stop.message) : undefined,
     data: {
       phase,
       actor: PHASES[phase].actor,

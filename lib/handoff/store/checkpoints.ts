@@ -148,10 +148,7 @@ export function checkpointed<T>(
       throw error;
     });
     if (!close([])) return result;
-    throw new UserError(
-      "Stopped: some of the user's work could not be put back, as something else is in its place.",
-      2,
-    );
+    throw new UserError('Stopped: some uncommitted work could not be put back, as something else is in its place.', 2);
   });
 }
 

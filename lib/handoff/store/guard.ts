@@ -11,8 +11,8 @@ import { remove, writeWhole } from '#base/write';
 import { differences } from '#git/changes';
 import { EVENTS, type Location, OWN_FILES } from '#handoff/protocol/files';
 import type { FeatureState } from '#handoff/protocol/state';
-import { type Access, CODEX_PROTECTS, canHide } from '#safety/access';
-import { readOnlyPaths, writeEntries } from '#safety/profile';
+import { type Access, canHide } from '#safety/access';
+import { CODEX_PROTECTS, readOnlyPaths, writeEntries } from '#safety/profile';
 import { archiveFile, nextArchive } from './journal.ts';
 import { inFolder, scratchFile } from './location.ts';
 import { protectedPaths } from './protected-paths.ts';
@@ -143,16 +143,15 @@ export async function guarded<T>(state: FeatureState, access: Access | undefined
   const roots = isEnforced ? all.filter((file) => linkStatOf(file)?.isSymbolicLink()) : all;
   const present = OWN_FILES.filter((name) => !isEnforced && existsSync(inFolder(location, name)));
   const signals = Object.fromEntries(present.map((name) => [name, readFileSync(inFolder(location, name), 'base64')]));
-  const needed = isEnforced ? readOnlyPaths(access).filter((file) => !linkStatOf(file)) : [];
-  // Codex adds its own in each folder that it may write, and a kill leaves them behind.
-  const codexOwn = (access ? writeEntries(access) : []).flatMap((folder) =>
+  // Codex protects these in each folder that it may write, and needs them to exist only on Linux.
+  const codexOwn = (access && process.platform === 'linux' ? writeEntries(access) : []).flatMap((folder) =>
     CODEX_PROTECTS.map((name) => path.join(folder, name)),
   );
-  const absent = [...needed, ...codexOwn.filter((file) => !linkStatOf(file))];
+  const absent = [...(isEnforced ? readOnlyPaths(access) : []), ...codexOwn].filter((file) => !linkStatOf(file));
   const guard = { absent, watched: { roots, digests: digestsUnder(location, roots), signals } };
   // Inside a host's sandbox the store is closed, and the comparison then does not outlast a kill.
   attempt(() => writeWhole(guardFile(location), JSON.stringify(isEnforced ? { absent } : guard)));
-  for (const file of needed) {
+  for (const file of isEnforced ? absent : []) {
     const text = PLACEHOLDER_FILES[path.basename(file)];
     attempt(() => (text === undefined ? mkdirSync(file) : writeFileSync(file, text, { flag: 'wx' })));
   }

@@ -4,7 +4,8 @@ import { realPath, upwardsFrom } from '#base/paths';
 import { words } from '#base/text';
 import { gitPath } from '#git/git';
 import type { FeatureState } from '#handoff/protocol/state';
-import { isCode, isDocumentName, namedFiles, specFiles, specPath } from './spec.ts';
+import { isCode } from '#safety/secrets/names';
+import { isDocumentName, namedFiles, specFiles, specPath } from './spec.ts';
 
 // Codex, and the code that it writes, must not change what judges it, or what later runs outside the sandbox.
 const PROTECTED = words(`.claude .codex .agents .husky .mcp.json CLAUDE.md CLAUDE.local.md AGENTS.md

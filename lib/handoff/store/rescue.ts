@@ -73,7 +73,7 @@ export function rescue(vault: Vault, ledger: Ledger, now: Snapshot, { by, alsoGu
     missing.length > 0 &&
       `The user's uncommitted work is gone from ${names(missing)}. Copies are in ${keep(missing, 'removed')}`,
     replaced.length > 0 &&
-      `${NAMES[by]} changed the user's ${names(replaced)}. The versions from before are in ${keep(replaced, 'changed')}`,
+      `${NAMES[by]} changed uncommitted work in ${names(replaced)}. The versions from before are in ${keep(replaced, 'changed')}`,
     unstaged.length > 0 &&
       `Edits that were only in git's index have left it: ${names(unstaged)}. Copies are in ${keep(unstaged, 'staged')}`,
   ];

@@ -57,8 +57,3 @@ export function namedFiles(state: FeatureState): Set<string> {
   const paths = [...files].map((file) => projectPath(state.location.project, file));
   return new Set([specPath(state), ...paths].filter((file) => file !== undefined));
 }
-
-const CODE =
-  /\.([cm]?[jt]sx?|vue|svelte|astro|py|rb|go|rs|java|kts?|scala|swift|mm?|c|h|cc|cpp|hpp|cs|fs|php|lua|dart|exs?|erl|hs|clj|pl|zig|sh|ps1)$/i;
-
-export const isCode = (file: string) => CODE.test(file);

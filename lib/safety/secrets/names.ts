@@ -19,8 +19,11 @@ const KEY_FOLDER = /^(\.?secrets?|\.?credentials|\.envs?|\.ssh|\.aws|\.gnupg|\.k
 
 const TEMPLATE = /[._-](example|sample|template|tmpl|dist)(\.\w+)?$/i;
 
-const SOURCE_OR_DOC =
-  /\.([cm]?[jt]sx?|vue|svelte|astro|pyi?|rb|go|rs|java|kts?|scala|swift|mm?|c|h|cc|cpp|hpp|cs|fs|php|lua|dart|exs?|erl|hs|clj|pl|r|zig|sh|ps1|sql|tf|proto|graphql|s?css|html?|mdx?|rst|adoc)$/i;
+const CODE =
+  /\.([cm]?[jt]sx?|vue|svelte|astro|py|rb|go|rs|java|kts?|scala|swift|mm?|c|h|cc|cpp|hpp|cs|fs|php|lua|dart|exs?|erl|hs|clj|pl|zig|sh|ps1)$/i;
+const OTHER_SOURCE_OR_DOC = /\.(pyi|r|sql|tf|proto|graphql|s?css|html?|mdx?|rst|adoc)$/i;
+
+export const isCode = (file: string) => CODE.test(file);
 
 export const isKeyFolder = (name: string) => KEY_FOLDER.test(name);
 
@@ -30,7 +33,7 @@ export const isSecretName = (name: string, inKeyFolder = false) =>
   (inKeyFolder ? !/^\.git(keep|ignore)$/.test(name) : KEY_STORE.test(name)) && !isTemplate(name);
 
 /** Hiding source code or a doc would blind a review, so such a match is put to the user instead. */
-export const isSourceName = (name: string) => SOURCE_OR_DOC.test(name) && !/^\.env/i.test(name);
+export const isSourceName = (name: string) => (isCode(name) || OTHER_SOURCE_OR_DOC.test(name)) && !/^\.env/i.test(name);
 
 /** Whether a project-relative path names a store of keys, going by its name alone. */
 export function isKeyStorePath(relative: string): boolean {

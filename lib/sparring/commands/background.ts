@@ -1,11 +1,10 @@
 import { UserError } from '#base/errors';
 import { realPath } from '#base/paths';
-import { oneLine } from '#base/text';
+import { firstLine, oneLine } from '#base/text';
 import { runDetached } from '#cli/detach';
 import { hostSandboxAdvice } from '#cli/host';
 import type { Report } from '#cli/output';
 import { ownCommand } from '#cli/shell';
-import { firstLine } from '#sparring/debate/points';
 import type { AskOptions } from '#sparring/round/options';
 import { readDiscussion } from '#sparring/store/discussion';
 import { freeLogPath, type Layout, layoutOf } from '#sparring/store/layout';

@@ -6,7 +6,7 @@ import { isLocked } from '#process/lock-holder';
 import { waitUntil } from '#process/processes';
 import { requireNoSecret, scanSecrets } from '#safety/secrets/scan';
 import { nextStep } from '#sparring/debate/next';
-import { afterClaude, unsettled } from '#sparring/debate/points';
+import { afterLead, unsettled } from '#sparring/debate/points';
 import { answered } from '#sparring/debate/state';
 import { checkCitations } from '#sparring/evidence/citations';
 import { messageIn } from '#sparring/round/input';
@@ -53,7 +53,7 @@ export function note(options: MessageOptions & Record<'log' | 'title', string>):
     const { state } = discussion;
     const scan = scanSecrets(state.project);
     requireNoSecret(messageFile, scan);
-    const { points, unread } = afterClaude(state.points, message);
+    const { points, unread } = afterLead(state.points, message);
     state.points = points;
     state.unread_claude = unread;
     state.noted = true;

@@ -16,8 +16,6 @@ export function doctor(options: Options & Pick<Settings, 'partner'>) {
   return doctorReport(isClaude ? examineClaude(project) : examineCodex(project, options.codexBin));
 }
 
-export const install = (options: Values<typeof installOptions>) =>
-  installSkill('sparring', ['claude', 'codex'], options);
+export const install = (options: Values<typeof installOptions>) => installSkill('sparring', options);
 
-export const uninstall = (options: { project: string | undefined }) =>
-  uninstallSkill('sparring', ['claude', 'codex'], options);
+export const uninstall = (options: { project: string | undefined }) => uninstallSkill('sparring', options);

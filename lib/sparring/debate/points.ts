@@ -1,3 +1,4 @@
+import { firstLine } from '#base/text';
 import { type Move, malformedLines, readMoves } from './moves.ts';
 import type { Point, State } from './state.ts';
 
@@ -12,8 +13,6 @@ export const blocking = (points: Point[]) =>
 export const unreadLines = (state: State) => [...state.unread_codex, ...state.unread_claude];
 
 export const labelOf = ({ id, severity }: Point) => (severity ? `${id} ${severity}` : id);
-
-export const firstLine = (text: string) => text.split('\n', 1)[0] ?? '';
 
 /** The latest word of the side that did not open the point. */
 export const answerTo = (point: Point) => (point.by ? point.codex : point.claude);
@@ -77,8 +76,6 @@ function tally({ by, letter, word }: typeof LEAD | typeof PARTNER, points: Point
   return { points: [...byId.values()], unread: [...malformedLines(turn, new Set(byId.keys())), ...refused] };
 }
 
-// As in the stored keys, Claude stands for the lead and Codex for the partner.
+export const afterLead = (points: Point[], message: string) => tally(LEAD, points, message);
 
-export const afterClaude = (points: Point[], message: string) => tally(LEAD, points, message);
-
-export const afterCodex = (points: Point[], reply: string) => tally(PARTNER, points, reply);
+export const afterPartner = (points: Point[], reply: string) => tally(PARTNER, points, reply);

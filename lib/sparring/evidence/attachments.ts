@@ -16,7 +16,7 @@ const numbered = (content: string) =>
 function updateOf(label: string, before: string | undefined, content: string): string | undefined {
   if (before === undefined) return undefined;
   if (before === content) return `Attached: ${label}, unchanged since you last got it.`;
-  const hunks = hunksBetween(before, content);
+  const hunks = hunksBetween(new Map([[label, [before, content]]])).get(label);
   if (!hunks || hunks.length >= content.length) return undefined;
   return `Attached: what changed in ${label} since you last got it. Cite the new line numbers.\n${frame('diff', hunks)}`;
 }

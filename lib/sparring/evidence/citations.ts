@@ -4,7 +4,7 @@ import * as v from 'valibot';
 import { attempt } from '#base/errors';
 import { decode, isFile, MAX_FILE_BYTES, statOf } from '#base/files';
 import { projectPath, resolveTyped, withSlashes } from '#base/paths';
-import { clip, printable } from '#base/text';
+import { clip, firstLine, printable } from '#base/text';
 import { type Scan, secrecyTest } from '#safety/secrets/scan';
 import { findMentions, type Mention } from './mentions.ts';
 
@@ -188,7 +188,7 @@ export function listCitations(citations: Citation[], limit: number): string {
   const width = Math.max(60, Math.floor(limit / citations.length) - 1);
   const short = found.map(({ path: file, detail, line, lastLine = line }) => {
     const more = lastLine > line ? ` … to line ${lastLine}` : '';
-    return `${file}:${clip(detail.split('\n', 1)[0] ?? '', Math.max(30, width - file.length - more.length - 1))}${more}`;
+    return `${file}:${clip(firstLine(detail), Math.max(30, width - file.length - more.length - 1))}${more}`;
   });
   // Each citation has its first line; what room is left goes to whole ranges, in their order.
   let spare = limit - [...faults, ...short].join('\n').length - 1;

@@ -1,5 +1,5 @@
 import { UserError } from '#base/errors';
-import { leavesFolder } from '#base/paths';
+import { leavesFolder, pathsOf } from '#base/paths';
 import { counted, excerpt, frame, lines, oneLine } from '#base/text';
 import {
   blindSpotsOf,
@@ -12,15 +12,12 @@ import {
   patchOf,
 } from '#git/changes';
 import { askGit, forkPoint, git, requireRepository, resolveCommit } from '#git/git';
-import { comparableText, hunksBetween } from '#git/text-diff';
+import { comparableText, revisionsOf } from '#git/text-diff';
 import { isSparringFile } from '#safety/secrets/names';
 import { type Scan, secrecyTest } from '#safety/secrets/scan';
 import { BUDGET, type Material, type Sent } from './material.ts';
 
 type Patch = ReturnType<typeof patchOf>;
-
-/** Each revised file costs a call of git. Beyond this many, the rest go whole. */
-const MAX_REVISED = 100;
 
 const inProject = (changes: Change[]) => changes.filter((change) => !leavesFolder(change.path));
 
@@ -55,37 +52,33 @@ function changesSince(
   changes: Change[],
   copies: Map<string, NonNullable<Sent['files'][string]>>,
 ) {
-  const revisions: string[] = [];
-  const names: string[] = [];
-  let room = BUDGET;
-  function revise(name: string, present: string | undefined): boolean {
-    const before = copies.get(name)?.text;
-    if (before === undefined || present === undefined || revisions.length >= MAX_REVISED) return false;
-    const hunks = hunksBetween(before, present);
-    if (!hunks || hunks.length > room) return false;
-    room -= hunks.length;
-    revisions.push(`--- a/${oneLine(name)} (as you last got it)\n+++ b/${oneLine(name)}\n${hunks}`);
-    return true;
-  }
-
-  const whole = changes.filter((change) => {
-    const copy = copies.get(change.path);
+  const { project } = comparison;
+  const isKnown = ({ path: name, before }: Change) =>
     // Against any other base, the file has changes that the thread never saw.
-    if (!copy || (change.before !== copy.before && change.before !== copy.content)) return true;
-    if (change.content === copy.content) return false;
-    const isSameMode = change.content.split(' ')[0] === copy.content?.split(' ')[0];
-    return !(isSameMode && revise(change.path, comparableText(comparison.project, change.path, BUDGET)));
-  });
-  const current = new Set(changes.map((change) => change.path));
-  for (const [name, copy] of copies) {
-    if (current.has(name)) continue;
-    const present = comparableText(comparison.project, name, BUDGET);
-    const isAsSent = present !== undefined && present === copy.text;
-    const how = isAsSent ? 'as you last got it' : revise(name, present) ? 'see the diff' : 'look at it yourself';
-    names.push(`${oneLine(name)} (no longer differs from the base; ${how})`);
+    [copies.get(name)?.before, copies.get(name)?.content].includes(before);
+  const changed = changes.filter((change) => !isKnown(change) || change.content !== copies.get(change.path)?.content);
+  const current = new Set(pathsOf(changes));
+  const gone = [...copies.keys()].filter((name) => !current.has(name));
+  const revisable = [...changed.filter(isKnown), ...gone.map((name) => ({ path: name }))];
+  const revisions = revisionsOf(project, revisable, copies, BUDGET, 'as you last got it');
+  let room = BUDGET;
+  for (const [name, diff] of revisions) {
+    if (diff.length > room) revisions.delete(name);
+    else room -= diff.length;
   }
+  const whole = changed.filter((change) => !revisions.has(change.path));
+  const names = gone.map((name) => {
+    const present = comparableText(project, name, BUDGET);
+    const isAsSent = present !== undefined && present === copies.get(name)?.text;
+    const how = isAsSent ? 'as you last got it' : revisions.has(name) ? 'see the diff' : 'look at it yourself';
+    return `${oneLine(name)} (no longer differs from the base; ${how})`;
+  });
   const patch = whole.length > 0 ? patchOf(comparison, inProject(whole), room) : { text: '', omitted: [] };
-  return { names: [...listing(whole, patch), ...names], diff: lines(...revisions, patch.text), omitted: patch.omitted };
+  return {
+    names: [...listing(whole, patch), ...names],
+    diff: lines(...revisions.values(), patch.text),
+    omitted: patch.omitted,
+  };
 }
 
 /** The uncommitted work, and with `ref` also what the branch has committed since it left that. */

@@ -11,7 +11,7 @@ import { buildAccess, canHide } from '#safety/access';
 import { UNPROVEN } from '#safety/secrets/gate';
 import { hiddenFile, hiddenMatches, requireNoSecret, type Scan, scanSecrets } from '#safety/secrets/scan';
 import { isOutOfRounds } from '#sparring/debate/next';
-import { afterClaude } from '#sparring/debate/points';
+import { afterLead } from '#sparring/debate/points';
 import { namesOf } from '#sparring/debate/speakers';
 import { answered, nextRound, type State, threadOf } from '#sparring/debate/state';
 import { attachments } from '#sparring/evidence/attachments';
@@ -144,7 +144,7 @@ export function prepareRound(discussion: Discussion, options: AskOptions, text: 
   const faults = citations.filter(isBad).map(describeFault);
   if (faults.length > 0)
     warnings.push(`${namesOf(state).lead}'s own citations that did not check out: ${someOf(faults)}.`);
-  const message = { text, ...afterClaude(state.points, text), citations, material };
+  const message = { text, ...afterLead(state.points, text), citations, material };
   const { model, effort, use_user_config: userTools } = state;
   const prompt = (isFresh: boolean) => promptFor(discussion, message, access, isFresh);
   const turn: Turn = { access, prompt, thread: threadOf(state), model, effort, userTools };

@@ -1,9 +1,9 @@
 import { MAX_PROMPT, PLATFORM_HINT } from '#agents/turn';
 import { attempt } from '#base/errors';
 import { readText } from '#base/files';
-import { clip, excerpt, frame, lines, oneLine, paragraphs } from '#base/text';
+import { clip, excerpt, firstLine, frame, lines, oneLine, paragraphs } from '#base/text';
 import { type Access, describeAccess } from '#safety/access';
-import { firstLine, labelOf, type Tally, unsettled } from '#sparring/debate/points';
+import { labelOf, type Tally, unsettled } from '#sparring/debate/points';
 import { leadInProse, leadTag, namesOf } from '#sparring/debate/speakers';
 import { answered, type Point, type State } from '#sparring/debate/state';
 import { type Citation, listCitations } from '#sparring/evidence/citations';

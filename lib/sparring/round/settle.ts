@@ -3,7 +3,7 @@ import { messageOf } from '#base/errors';
 import { readStatus } from '#base/status-line';
 import { remove } from '#base/write';
 import type { Scan } from '#safety/secrets/scan';
-import { afterClaude, afterCodex, unreadLines, unsettled } from '#sparring/debate/points';
+import { afterLead, afterPartner, unreadLines, unsettled } from '#sparring/debate/points';
 import { namesOf } from '#sparring/debate/speakers';
 import { answered, type Pending, type Round, type State } from '#sparring/debate/state';
 import { type Citation, checkCitations, describeFault, isBad, MAX_MENTIONS } from '#sparring/evidence/citations';
@@ -34,7 +34,7 @@ function weighReply(state: State, record: RoundRecord, turn: Reply, reply: strin
   const status = readStatus(reply, STATUSES).status ?? 'UNKNOWN';
   const { citations, isComplete } = checkCitations(reply, scan, readSent(state.sent).documents);
   const before = { points: unsettledIds(state), places: state.cited.length };
-  const { points, unread } = afterCodex(state.points, reply);
+  const { points, unread } = afterPartner(state.points, reply);
   state.points = points;
   state.unread_codex = unread;
   state.noted = undefined;
@@ -43,7 +43,7 @@ function weighReply(state: State, record: RoundRecord, turn: Reply, reply: strin
   state.grounded ||= Boolean(state.pending?.given_evidence) || turn.reads > 0;
   state.undelivered = state.sealed && sealedText(state.sealed);
   if (state.undelivered) {
-    const view = afterClaude(state.points, state.undelivered);
+    const view = afterLead(state.points, state.undelivered);
     state.points = view.points;
     state.unread_claude.push(...view.unread);
   }

@@ -5,7 +5,7 @@ import type { State } from '#sparring/debate/state';
 
 // A log is meant to be shared, so it names files as the project does. The round's record keeps each text as it was.
 
-type Place = Pick<State, 'project' | 'log'>;
+type Paths = Pick<State, 'project' | 'log'>;
 
 /** Matches a path with either kind of slash. */
 const patternOf = (file: string) =>
@@ -18,7 +18,7 @@ const END = String.raw`(?![\w-]|\.\w)`;
 
 /** A link from the log to a file of the project. Undefined where no relative path leads there. */
 export function linkTo(
-  { project, log }: Place,
+  { project, log }: Paths,
   file: string,
   line?: number | string,
   lastLine = line,
@@ -33,17 +33,17 @@ export function linkTo(
 }
 
 /** Takes the project's and the user's folders out of a text, and the folders of the files in `outside`. */
-export function withoutLocalPaths(place: Place, text: string, outside: string[] = []): string {
+export function withoutLocalPaths(paths: Paths, text: string, outside: string[] = []): string {
   const replace = (source: string, folder: string, after: string, by: string) =>
     folder === path.dirname(folder)
       ? source
       : source.replace(new RegExp(START + patternOf(folder) + after, 'g'), () => by);
   const link = new RegExp(
-    String.raw`\]\(<?${patternOf(place.project)}[/\\]([^()<>:#\n]{1,300})(?:(?::|#L)(\d+)[\dL:-]*)?>?\)`,
+    String.raw`\]\(<?${patternOf(paths.project)}[/\\]([^()<>:#\n]{1,300})(?:(?::|#L)(\d+)[\dL:-]*)?>?\)`,
     'g',
   );
-  const linked = text.replace(link, (_, file, line) => `](${linkTo(place, file, line) ?? file})`);
+  const linked = text.replace(link, (_, file, line) => `](${linkTo(paths, file, line) ?? file})`);
   const named = outside.reduce((source, file) => replace(source, file, END, path.basename(file)), linked);
-  const relative = replace(replace(named, place.project, String.raw`[/\\](?=\S)`, ''), place.project, END, '.');
+  const relative = replace(replace(named, paths.project, String.raw`[/\\](?=\S)`, ''), paths.project, END, '.');
   return replace(relative, homedir(), END, '~');
 }

@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { digest } from '#base/digest';
 import { UserError } from '#base/errors';
-import { frame, lines, oneLine, someOf } from '#base/text';
+import { firstLine, frame, lines, oneLine, someOf } from '#base/text';
 import { remove } from '#base/write';
 import { contentsOf, differences, stagedChanges } from '#git/changes';
 import { gitPath, resolveCommit } from '#git/git';
@@ -23,7 +23,7 @@ import { commitTree, defaultMessage, keepReviewed, requireCommittable, stageRevi
 export function committedOutcome({ state }: Session, lead: string, warnings: (string | false)[] = []): Outcome {
   const { commit_hash, commit_message, rewritten_by_hooks: rewritten } = signalAt(state, 'committed')?.fields ?? {};
   return {
-    summary: `${lead} ${String(commit_hash ?? '').slice(0, 12)}: ${oneLine(String(commit_message ?? '').split('\n')[0] ?? '', 100)}`,
+    summary: `${lead} ${String(commit_hash ?? '').slice(0, 12)}: ${oneLine(firstLine(String(commit_message ?? '')), 100)}`,
     warnings: [
       Array.isArray(rewritten) &&
         `A hook changed these after the review, and they are committed that way: ${someOf(rewritten, 50)}.`,
@@ -82,7 +82,7 @@ async function commitWith(
   const trouble = await runGit(session, [
     'update-ref',
     '-m',
-    `commit: ${oneLine(message.split('\n')[0] ?? '')}`,
+    `commit: ${oneLine(firstLine(message))}`,
     'HEAD',
     commit,
     head.base ?? '',

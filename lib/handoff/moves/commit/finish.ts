@@ -101,7 +101,7 @@ export async function updateIndex(
     session.warnings.push(`No longer marked skip-worktree or assume-unchanged: ${someOf(unflagged)}.`);
   if (conflicts.length > 0)
     session.warnings.push(
-      `The index keeps the user's staged version of ${someOf(conflicts)}, which does not merge with the commit's.`,
+      `The index keeps its staged version of ${someOf(conflicts)}, which does not merge with the commit's.`,
     );
 }
 

@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { isCode } from '#handoff/store/spec';
+import { isCode } from '#safety/secrets/names';
 
 export const stemOf = (file: string) => path.posix.basename(file).replace(/(?<=.)\..*/, '');
 

@@ -2,10 +2,10 @@ import path from 'node:path';
 import * as v from 'valibot';
 import { digest } from '#base/digest';
 import { entriesOf, readIfThere } from '#base/files';
-import { frame, lines, oneLine, someOf } from '#base/text';
+import { frame, lines, someOf } from '#base/text';
 import { remove, writeWhole } from '#base/write';
 import { patchOf } from '#git/changes';
-import { comparableText, hunksBetween } from '#git/text-diff';
+import { comparableText, revisionsOf } from '#git/text-diff';
 import { MAX_PATCH, showableChanges } from '#handoff/moves/sections';
 import type { FeatureState } from '#handoff/protocol/state';
 import { scratchFile } from '#handoff/store/location';
@@ -54,20 +54,12 @@ export function changesSinceReview(state: FeatureState, saveWhole: () => string)
   if (ground !== groundOf(state)) return undefined;
   const work = workOf(state);
   const copies = new Map(Object.entries(files));
-  const revisions: string[] = [];
-  const whole = showableChanges(state, work).filter(({ path: name, content }) => {
-    const copy = copies.get(name);
-    copies.delete(name);
-    if (copy?.content === content) return false;
-    const text =
-      copy?.content.split(' ')[0] === content.split(' ')[0]
-        ? comparableText(work.comparison.project, name, MAX_COPY_BYTES)
-        : undefined;
-    const hunks = copy?.text !== undefined && text !== undefined && hunksBetween(copy.text, text);
-    if (hunks) revisions.push(`--- a/${oneLine(name)} (as last reviewed)\n+++ b/${oneLine(name)}\n${hunks}`);
-    return !hunks;
-  });
-  const diff = lines(...revisions, whole.length > 0 && patchOf(work.comparison, whole, MAX_PATCH).text);
+  const changes = showableChanges(state, work);
+  const changed = changes.filter((change) => copies.get(change.path)?.content !== change.content);
+  const revisions = revisionsOf(work.comparison.project, changed, copies, MAX_COPY_BYTES, 'as last reviewed');
+  const whole = changed.filter((change) => !revisions.has(change.path));
+  const diff = lines(...revisions.values(), whole.length > 0 && patchOf(work.comparison, whole, MAX_PATCH).text);
+  for (const change of changes) copies.delete(change.path);
   return lines(
     `The whole diff is in ${saveWhole()}. ${diff ? 'Only what changed since the last review follows.' : 'None of these has changed since the last review.'}`,
     copies.size > 0 && `No longer part of the change: ${someOf([...copies.keys()], 50)}.`,

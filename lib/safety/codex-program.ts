@@ -1,7 +1,7 @@
 import path from 'node:path';
 import { entriesOf, isFile, isFolder } from '#base/files';
 import { isWindows, upwardsFrom } from '#base/paths';
-import { asProgram, locate, type Program } from './programs.ts';
+import { asProgram, locate, type Program } from '#process/programs';
 
 /**
  * The native binary behind npm's `codex.js`. That launcher costs a second Node start-up, and orphans Codex when it is
