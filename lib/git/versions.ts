@@ -2,9 +2,9 @@ import fs, { type Stats } from 'node:fs';
 import path from 'node:path';
 import { digest } from '#base/digest';
 import { attempt, succeeds } from '#base/errors';
-import { linkStatOf } from '#base/files';
-import { realPath, upwardsFrom } from '#base/paths';
-import { gitBytes, mergeBytes } from './git.ts';
+import { isFile, linkStatOf } from '#base/files';
+import { realPath, rebased, upwardsFrom } from '#base/paths';
+import { askGit, git, gitBytes, inScratchFolder, mergeBytes } from './git.ts';
 
 // A version names a file's content: "MODE DIGEST" for bytes that we saved, or "git MODE ID" for a blob of git's.
 // Saved bytes lie outside git, so no secret enters its objects, no filter alters them, and nothing can be pushed.
@@ -57,6 +57,27 @@ export function bytesOf({ project, objects }: Vault, file: string, version: stri
   const id = version.slice(version.lastIndexOf(' ') + 1);
   if (!version.startsWith('git ')) return fs.readFileSync(path.join(objects, id));
   return gitBytes(project, ['cat-file', ...(isLink(version) ? ['blob'] : ['--filters', `--path=${file}`]), id]);
+}
+
+/**
+ * Saves those of these versions that are git's, with one checkout in place of a call for each. Returns the saved version
+ * by path, for all but links; or for none, where two of the paths cannot stand side by side.
+ */
+export function saveFromGit(vault: Vault & { root: string }, versions: Map<string, string>): Map<string, string> {
+  const { root, project } = vault;
+  const wanted = [...versions].filter(([, version]) => version.startsWith('git ') && !isLink(version)).sort();
+  if (wanted.length === 0) return new Map();
+  return inScratchFolder((folder) => {
+    const env = { GIT_INDEX_FILE: path.join(folder, 'index') };
+    const input = wanted.map(([file, version]) => `${version.slice('git '.length)}\t${rebased(file, project, root)}`);
+    git(root, ['update-index', '-z', '--index-info'], { env, input });
+    const isWhole = askGit(root, ['checkout-index', '--all', `--prefix=${folder}/tree/`], { env }) !== undefined;
+    const saved = (isWhole ? wanted : []).flatMap(([file, version]) => {
+      const copy = path.join(folder, 'tree', rebased(file, project, root));
+      return isFile(copy) ? [[file, saveBytes(vault, modeOf(version) & 0o777, fs.readFileSync(copy))] as const] : [];
+    });
+    return new Map(saved);
+  });
 }
 
 /** Makes `file` under `folder` hold a version. Fails, and changes nothing, if a folder or a link is in the way. */

@@ -289,3 +289,22 @@ test('old checkpoints and copies are pruned', async (t) => {
     [false, true, [], 1],
   );
 });
+
+test('in a package, with odd names and converted line ends, reverts are put back and undo restores each byte', async (t) => {
+  const names = ['"quoted', 'back\\slash', 'line\nbreak', '文档 a', 'run.sh'].map((name) => `pkg/${name}`);
+  const files = names.flatMap((name) => [`${name}.mine`, name]).map((name) => [name, 'one\r\n']);
+  const attributes = { '.gitattributes': 'pkg/* text eol=crlf\n', 'pkg/package.json': '{}' };
+  const w = await runWorld(t, { fake: true, files: { ...attributes, ...Object.fromEntries(files) } });
+  fs.chmodSync(w.path('pkg/run.sh'), 0o755);
+  w.commitAll();
+  for (const name of names) w.write(`${name}.mine`, 'mine\r\n');
+  const inPackage = { cwd: w.path('pkg') };
+  const state = () => [contentsOf(w.path('pkg'), NOT_COMPARED), fs.statSync(w.path('pkg/run.sh')).mode];
+  const before = state();
+  await steps(w, ['jump', 'build', 'Change them', inPackage]);
+  w.fakeTurns(done('git checkout -- "*.mine"; for mine in *.mine; do echo built > "$(basename "$mine" .mine)"; done'));
+  expect(await w.handoff('run', '--until', 'build-done', inPackage), 0, /reverted uncommitted work, which is put back/);
+  assert.deepEqual(new Set(names.map((name) => w.read(name) + w.read(`${name}.mine`))), new Set(['built\nmine\r\n']));
+  expect(await w.handoff('undo', inPackage), 0, /Taken back in 5 files/);
+  assert.deepEqual(state(), before);
+});

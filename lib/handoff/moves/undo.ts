@@ -5,7 +5,7 @@ import { pathsOf, relativeTo } from '#base/paths';
 import { counted, lines, someOf } from '#base/text';
 import { shellLine } from '#cli/shell';
 import { diffFolders } from '#git/text-diff';
-import { ABSENT, type Vault, withoutEdit, writeVersion } from '#git/versions';
+import { ABSENT, saveFromGit, type Vault, withoutEdit, writeVersion } from '#git/versions';
 import type { Outcome } from '#handoff/protocol/move';
 import { finalLedger } from '#handoff/store/checkpoints';
 import { dropLedger, KEEP_DAYS, keptFolder, type Ledger, scopeOf } from '#handoff/store/ledger';
@@ -20,7 +20,7 @@ interface Reversal {
 }
 
 /** Takes the build's edits out of each file, newest first, so that the user's edits in between stay. */
-function reversals(vault: Vault, { steps, snapshot }: Ledger, spec: string | undefined): Reversal[] {
+function reversals(vault: Vault & { root: string }, { steps, snapshot }: Ledger, spec: string | undefined): Reversal[] {
   const files = new Map<string, Reversal>();
   const latest = new Map(steps.flatMap((step) => step.edits.map((edit) => [edit.path, edit.after] as const)));
   const built = new Set(
@@ -39,7 +39,9 @@ function reversals(vault: Vault, { steps, snapshot }: Ledger, spec: string | und
       });
     }
   }
-  return [...files.values()].filter(({ now, undone }) => now !== undone);
+  const changed = [...files.values()].filter(({ now, undone }) => now !== undone);
+  const saved = saveFromGit(vault, new Map(changed.map(({ path: file, undone = ABSENT }) => [file, undone])));
+  return changed.map((each) => ({ ...each, undone: saved.get(each.path) ?? each.undone }));
 }
 
 /** Keeps both sides of each file, and a patch between them. A repeated `undo` adds to what a killed one had kept. */

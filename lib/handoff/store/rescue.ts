@@ -1,8 +1,9 @@
-import { pathsOf } from '#base/paths';
+import { pathsOf, rebased } from '#base/paths';
 import { someOf } from '#base/text';
 import { git } from '#git/git';
 import { type Edit, editsBetween, type Snapshot } from '#git/snapshot';
 import { idOf } from '#git/status';
+import type { Scope } from '#git/survey';
 import { ABSENT, inGit, isLink, type Vault, writeVersion } from '#git/versions';
 import { type Author, keptFolder, type Ledger } from './ledger.ts';
 
@@ -18,7 +19,7 @@ const NAMES: Record<Author, string> = {
 const DATABASE_JOURNAL = /-(wal|shm|journal)$/;
 
 /** The edits that leave a file as HEAD or the index has it. Git hashes them, since it may convert line ends. */
-function reverts({ project }: Vault, earlier: Snapshot, edits: Edit[]): Edit[] {
+function reverts({ root, project }: Scope, earlier: Snapshot, edits: Edit[]): Edit[] {
   const entriesOf = (edit: Edit) => earlier.files.get(edit.path)?.entries ?? [];
   const tracked = edits.filter(
     (edit) =>
@@ -27,8 +28,17 @@ function reverts({ project }: Vault, earlier: Snapshot, edits: Edit[]): Edit[] {
       !isLink(edit.after) &&
       idOf(edit.after) !== idOf(edit.before),
   );
-  const hash = (edit: Edit) => git(project, ['hash-object', '--', edit.path]).trim();
-  return tracked.filter((edit) => entriesOf(edit).map(idOf).includes(hash(edit)));
+  if (tracked.length === 0) return [];
+  // This command takes a path to a line, from the repository's top, and quoted as in C.
+  const quoted = tracked.map(
+    (edit) => `"${rebased(edit.path, project, root).replace(/["\\]/g, '\\$&').replaceAll('\n', '\\n')}"\n`,
+  );
+  const hashes = git(root, ['hash-object', '--stdin-paths'], { input: quoted.join('') }).split('\n');
+  return tracked.filter((edit, index) =>
+    entriesOf(edit)
+      .map(idOf)
+      .includes(hashes[index] ?? ''),
+  );
 }
 
 export interface Stretch {
@@ -42,7 +52,12 @@ export interface Stretch {
 }
 
 /** Puts back what was removed or reverted of the user's work, and keeps a copy of whatever else was replaced. */
-export function rescue(vault: Vault, ledger: Ledger, now: Snapshot, { by, alsoGuarded = [], isExpected }: Stretch) {
+export function rescue(
+  vault: Vault & Scope,
+  ledger: Ledger,
+  now: Snapshot,
+  { by, alsoGuarded = [], isExpected }: Stretch,
+) {
   // Work by hand may be the user's own doing; and once HEAD has moved, the old files may belong to another branch.
   const mayRestore = by !== 'hand' && now.head === ledger.snapshot.head;
   const { held, snapshot } = ledger;
