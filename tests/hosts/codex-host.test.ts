@@ -1,7 +1,9 @@
 // The real Codex leads and the real Claude Code answers, each on a scripted model.
 import assert from 'node:assert/strict';
+import { spawn } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
+import { createInterface } from 'node:readline';
 import { test } from 'node:test';
 import { text, use } from '../support/claude-model.ts';
 import { patch, say, shell } from '../support/codex-model.ts';
@@ -65,4 +67,43 @@ test('inside Codex, a call names the rule that it needs, and with that rule Clau
     [false, false, true],
   );
   assert.equal(w.git('status', '--porcelain', '-uall'), `?? sparring/${log}\n`);
+});
+
+/** One turn of an interactive Codex, whose user accepts each rule that it proposes. Returns those rules. */
+async function hostWithUser(w) {
+  const server = spawn(process.execPath, [realCodex, 'app-server'], { cwd: w.project, env: w.env, timeout: 60_000 });
+  const send = (message) => server.stdin.write(`${JSON.stringify(message)}\n`);
+  const rules = [];
+  send({ id: 'hello', method: 'initialize', params: { clientInfo: { name: 'test', version: '1' } } });
+  for await (const line of createInterface({ input: server.stdout })) {
+    const { id, method, params, result } = JSON.parse(line);
+    if (id === 'hello') {
+      const settings = { cwd: w.project, approvalPolicy: 'on-request', sandbox: 'workspace-write' };
+      send({ id: 'thread', method: 'thread/start', params: settings });
+    } else if (id === 'thread') {
+      const input = [{ type: 'text', text: 'Use $sparring on the cache.' }];
+      send({ id: 'turn', method: 'turn/start', params: { threadId: result.thread.id, input } });
+    } else if (method === 'item/commandExecution/requestApproval') {
+      rules.push(params.proposedExecpolicyAmendment);
+      send({ id, result: { decision: { acceptWithExecpolicyAmendment: { execpolicy_amendment: rules.at(-1) } } } });
+    } else if (method === 'turn/completed') server.stdin.end();
+  }
+  return rules;
+}
+
+test('inside an interactive Codex, one approval of the rule that the skill names serves a whole debate', async (t) => {
+  const w = await world(t, { claude: true });
+  await w.sparring('install');
+  const rule = ['node', w.path('~/.agents/skills/sparring/scripts/sparring.mjs'), '--routine'];
+  const escalated = (request) =>
+    worded(request).map(({ tool, input }) => ({
+      tool,
+      input: { ...input, sandbox_permissions: 'require_escalated', justification: 'To spar', prefix_rule: rule },
+    }));
+  w.write('.sparring/cache-1.md', 'Is src/app.js:2 right?');
+  w.write('.sparring/cache-view.md', 'It is.');
+  w.claude.script([text('STATUS: CONTINUE')], [text('STATUS: AGREE')]);
+  w.codex.script(escalated, ...followAdvice('And now?'), [say('Done.')]);
+  assert.deepEqual(await hostWithUser(w), [rule]);
+  assert.match(printed(w.codex.last().outputs.at(-1)), /STATUS: AGREE\nRound 2/);
 });

@@ -4,7 +4,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
 import { text, use } from '../support/claude-model.ts';
-import { say } from '../support/codex-model.ts';
+import { say, shell } from '../support/codex-model.ts';
 import { committedFiles, PLAN } from '../support/feature.ts';
 import { BUILD } from '../support/turns.ts';
 import { checkout, expect, launch, realClaude, realCodex, SKILLS, scriptOf, world } from '../support/world.ts';
@@ -51,6 +51,31 @@ test('/sparring holds a two-round debate with no permission prompt, while allow 
   const [log] = fs.readdirSync(w.path('sparring')).filter((name) => name.endsWith('.md'));
   assert.match(w.read(`sparring/${log}`), /## Summary.*Round 1 · Codex.*My view.*Round 2 · Codex.*STATUS: AGREE/s);
   assert.equal(w.git('status', '--porcelain', '-uall'), `?? sparring/${log}\n`);
+});
+
+test('in plan mode, where Write is refused, a debate is held and closed with inline texts', async (t) => {
+  const w = await world(t, { claude: true });
+  await w.sparring('install');
+  // Otherwise each command goes to auto mode's classifier, which a scripted server does not have.
+  w.write('~/.claude/settings.json', { useAutoModeDuringPlan: false });
+  const draft = w.path('.sparring/cache-1.md');
+  const first = ({ prompt }) =>
+    bash(prompt.match(/^(node ".*" --routine ask\b.*)--message-file/m)[1] + prompt.match(/`('the question'.*?)`/)[1]);
+  const followAdvice = (words) => (request) =>
+    bash(`${lastOutput(request).match(/in quotes, to: (.*)/)[1]} '${words}'`);
+  w.codex.script([say('POINT C1 open: src/app.js:1\nSTATUS: CONTINUE')], [shell('ls')], [say('STATUS: AGREE')]);
+  w.claude.script(
+    [use('Write', { file_path: draft, content: 'A question' })],
+    first,
+    followAdvice('POINT C1 accepted: `one` is $1'),
+    followAdvice('We agree.'),
+    [text('Done.')],
+  );
+  assert.deepEqual(await host(w, '/sparring the plan', '--permission-mode', 'plan'), [draft]);
+  assert.match(
+    w.read('sparring/2027-01-02-cache.md'),
+    /## Summary\n\nWe agree.*the question.*your view.*`one` is \$1.*STATUS: AGREE/s,
+  );
 });
 
 test('what a routine call may not do is refused, and its plain command prompts', async (t) => {

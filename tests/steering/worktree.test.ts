@@ -150,3 +150,16 @@ test('with no proven sandbox the setup is left to the user, and the run then goe
   w.claude.fallback = [use('StructuredOutput', { question: 'Which one?' })];
   expect(await goOn(w, stopped), 0, /Which one\?/);
 });
+
+test("a finished worktree's ignored files outlast it, and a later feature of the same name", async (t) => {
+  const w = await runWorld(t, { files: { '.gitignore': '.env\ndata\nnode_modules\n' } });
+  buildByName(w);
+  await steps(w, ['run', 'Add one', '--worktree', '--until', 'plan-ready']);
+  const [{ folder }] = (await statusOf(w)).worktrees;
+  for (const name of ['.env', 'src/data/rows', 'node_modules/dep']) w.write(`${folder}/${name}`, 'mine');
+  const { stdout } = await steps(w, ['run', '--in', 'add-one']);
+  const kept = stdout.match(/moved to (.*): \.env, src\./)[1];
+  w.git('branch', '-D', 'handoff/add-one');
+  assert.doesNotMatch((await steps(w, ['run', 'Add one', '--worktree'])).stdout, /moved to/);
+  assert.deepEqual([w.read(`${kept}/.env`), w.read(`${kept}/src/data/rows`), w.exists(folder)], ['mine', 'mine', false]);
+});

@@ -3,12 +3,13 @@ import path from 'node:path';
 import { attempt, succeeds, UserError } from '#base/errors';
 import { entriesOf, toJson } from '#base/files';
 import { isUnderAny, isWithin, realPath, relativeTo } from '#base/paths';
-import { installedFolderFinder, isByProduct } from '#base/regenerated';
+import { installedFolderFinder, isByProduct, isRegeneratedFolder } from '#base/regenerated';
 import { someOf } from '#base/text';
 import { remove, writeWhole } from '#base/write';
 import type { Report } from '#cli/output';
 import { askGit, git, gitPath, nulSeparated, requireRepository, resolveCommit } from '#git/git';
 import { branchNames } from '#git/history';
+import { readTreeStatus } from '#git/status';
 import { activeHooks } from '#handoff/moves/commit/hooks';
 import { type Location, RECORD, RESULT, type Worktree } from '#handoff/protocol/files';
 import type { FeatureState } from '#handoff/protocol/state';
@@ -19,6 +20,9 @@ import { isLocked } from '#process/lock-holder';
 import { waitUntil } from '#process/processes';
 
 const MAX_NAME = 32;
+
+/** The folder, beside a checkout, for the ignored files that it held. */
+const IGNORED = '.ignored';
 
 function nameFor(request: string): string {
   const title = request.match(/^# +(.+)/m)?.[1] ?? request;
@@ -66,7 +70,8 @@ export function openWorktree({ project, folder }: Location, request: string): Pr
     const open = known.filter(({ checkout }) => existsSync(checkout));
     const same = open.find((worktree) => worktree.request === request);
     if (same) return same.name;
-    const taken = new Set([...branchNames(root), ...open.map(({ branch }) => branch)]);
+    const inUse = [...open, ...known.filter(({ home }) => existsSync(path.join(home, IGNORED)))];
+    const taken = new Set([...branchNames(root), ...inUse.map(({ branch }) => branch)]);
     let name = nameFor(request);
     for (let suffix = 2; taken.has(`handoff/${name}`); suffix++) name = `${nameFor(request)}-${suffix}`;
     const stored: WorktreeFile = { version: 1, folder: relativeTo(root, folder), request };
@@ -90,6 +95,20 @@ function leftovers({ feature, location }: FeatureState, { checkout }: Worktree):
   );
 }
 
+/** Git would remove ignored files with the worktree, and the user may have put one there. Returns a warning if any is kept. */
+function keepIgnored({ folder }: Location, { home, checkout }: Worktree): string | undefined {
+  const kept = path.join(home, IGNORED);
+  const ours = [folder, realPath(gitPath(checkout, 'hooks'))];
+  for (const name of readTreeStatus(checkout).ignored) {
+    const file = path.join(checkout, name);
+    if (isByProduct(name) || isRegeneratedFolder(file) || ours.some((each) => isWithin(each, file))) continue;
+    mkdirSync(path.dirname(path.join(kept, name)), { recursive: true });
+    renameSync(file, path.join(kept, name));
+  }
+  const names = entriesOf(kept).map(({ name }) => name);
+  return names.length > 0 ? `What git ignored in the worktree is moved to ${kept}: ${someOf(names)}.` : undefined;
+}
+
 /** Completes the removal of a checkout that is out of its place. */
 export function clearAway({ main, home, checkout }: Worktree): void {
   askGit(main, ['worktree', 'remove', '--force', checkout]);
@@ -98,7 +117,7 @@ export function clearAway({ main, home, checkout }: Worktree): void {
 
 /**
  * Removes the worktree of a committed feature, and keeps its record and its report. `reportWith` gets the record's
- * path, and a warning if the worktree has to stay.
+ * path, and a warning if the worktree, or some of it, has to stay.
  */
 export function closeWorktree(
   state: FeatureState,
@@ -110,7 +129,7 @@ export function closeWorktree(
   const left = leftovers(state, worktree);
   if (left.length > 0)
     return reportWith(record, `The worktree ${checkout} stays, because no commit has ${someOf(left)}.`);
-  const report = reportWith(path.join(home, RECORD));
+  const report = reportWith(path.join(home, RECORD), keepIgnored(state.location, worktree));
   copyFileSync(record, path.join(home, RECORD));
   writeWhole(path.join(home, RESULT), JSON.stringify(report));
   // In one step, so that a kill leaves no half of a checkout.
