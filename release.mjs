@@ -74,7 +74,18 @@ function commitRelease(pkg) {
   if (last && JSON.parse(git(['show', `${last}:.claude-plugin/plugin.json`])).version === pkg.version)
     console.error(`The last release is ${pkg.version} too. Claude Code upgrades only when the version rises.`);
   const message = `Release ${pkg.version}\n\nBuilt from ${git(['rev-parse', 'HEAD'])}.`;
-  return git(['commit-tree', id, ...(last ? ['-p', last] : []), '-m', message]);
+  // The commit is the build's, so whoever only wants the zip needs no identity in git.
+  return git([
+    '-c',
+    `user.name=${PLUGIN}`,
+    '-c',
+    'user.email=release@example.invalid',
+    'commit-tree',
+    id,
+    ...(last ? ['-p', last] : []),
+    '-m',
+    message,
+  ]);
 }
 
 /** The zip is unpacked among the user's own skills: ours lie at its top, and the README in a folder of its own. */

@@ -25,11 +25,7 @@ jobs:
       - run: npm ci
       - run: npm run lint
       - run: npm run test:unit
-      - name: Build the branch and the zip
-        run: |
-          git config user.name 'github-actions[bot]'
-          git config user.email '41898282+github-actions[bot]@users.noreply.github.com'
-          npm run release
+      - run: npm run release
       - run: git push origin refs/heads/release
       - name: Publish the zip
         env:

@@ -13,6 +13,8 @@ test('a release holds HEAD built, with no source, and leaves the checkout, its i
   const { folder, git, release } = scratchClone();
   fs.appendFileSync(path.join(folder, 'README.md'), 'UNCOMMITTED');
   git('add', 'README.md');
+  git('config', '--remove-section', 'user');
+  git('config', 'user.useConfigOnly', 'true');
   fs.writeFileSync(path.join(folder, 'skills/sparring/stray.md'), 'UNCOMMITTED');
   const state = () => [
     git('rev-parse', 'HEAD', '--symbolic-full-name', 'HEAD'),
