@@ -80,6 +80,8 @@ for (const flags of [[], ['--detach']]) {
     assert.match(w.codex.last().prompt, /^<user-message>\n- and with \$\(two\) writers\?\n/);
     assert.deepEqual(headings(w, log), ['Round 1 · User', 'Round 1 · Codex', 'Round 2 · User', 'Round 2 · Codex']);
     assert.doesNotMatch(w.read(log), /Claude/);
+    expect(await w.sparring('note', '--continue', 'It is.'), 0);
+    assert.match(w.read(log), /## Summary\n\nIt is\./);
   });
 }
 
@@ -124,6 +126,7 @@ test('a routine --continue does not reach a log outside the project', async (t) 
   const w = await world(t, { fake: true });
   await w.sparring('start', '--topic', 'T', '--log', w.path('~/outside.md'));
   expect(await w.sparring('--routine', 'ask', '--continue', 'Hi'), 1, /needs the user's approval.*outside the project/);
+  expect(await w.sparring('--routine', 'note', '--continue', 'Hi'), 1, /needs the user's approval/);
   assert.deepEqual(w.fakeCalls(), []);
 });
 

@@ -32,6 +32,8 @@ test('in tmux, a person follows a run, answers, interrupts and revises, and read
     assert.doesNotMatch(screen(), /the user/i);
   }
 
+  type('');
+  await see(/Or from here: .* run "what to build"/);
   w.write('id_rsa', 'dummy');
   w.commitAll();
   type('run Greet');

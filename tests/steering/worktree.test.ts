@@ -161,5 +161,8 @@ test("a finished worktree's ignored files outlast it, and a later feature of the
   const kept = stdout.match(/moved to (.*): \.env, src\./)[1];
   w.git('branch', '-D', 'handoff/add-one');
   assert.doesNotMatch((await steps(w, ['run', 'Add one', '--worktree'])).stdout, /moved to/);
-  assert.deepEqual([w.read(`${kept}/.env`), w.read(`${kept}/src/data/rows`), w.exists(folder)], ['mine', 'mine', false]);
+  assert.deepEqual(
+    [w.read(`${kept}/.env`), w.read(`${kept}/src/data/rows`), w.exists(folder)],
+    ['mine', 'mine', false],
+  );
 });

@@ -102,6 +102,10 @@ function progressView(
     tokens > 0 && `So far: ${grouped(tokens)} tokens${cost ? `; Claude reports ${dollars(cost)}` : ''}`,
     run ? describeRun(run) : running ? 'A command is at work here.' : `${action}\n${nextLine(state)}`,
     run?.next && `Next: ${run.next}`,
+    !run &&
+      !running &&
+      state.phase === 'init' &&
+      `Or from here: ${commandLine(state.location, 'run', 'what to build')}`,
   );
 }
 

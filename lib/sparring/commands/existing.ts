@@ -1,5 +1,7 @@
 import { UserError } from '#base/errors';
+import { realPath } from '#base/paths';
 import { lines, oneLine, someOf } from '#base/text';
+import type { Values } from '#cli/options';
 import type { Report } from '#cli/output';
 import { cancelHolder } from '#process/lock';
 import { isLocked } from '#process/lock-holder';
@@ -10,11 +12,12 @@ import { afterLead, unsettled } from '#sparring/debate/points';
 import { answered } from '#sparring/debate/state';
 import { checkCitations } from '#sparring/evidence/citations';
 import { messageIn } from '#sparring/round/input';
-import { type MessageOptions, SUMMARY } from '#sparring/round/options';
+import { type note as declared, SUMMARY } from '#sparring/round/options';
 import { withDiscussion } from '#sparring/round/recover';
 import { roundReport, unreadText } from '#sparring/round/result';
 import type { Discussion } from '#sparring/store/discussion';
 import { layoutOf } from '#sparring/store/layout';
+import { latestLog } from '#sparring/store/listing';
 import { appendSection, prependSection } from '#sparring/store/log';
 import { noteSection, totals } from '#sparring/store/log-sections';
 import { recordOf } from '#sparring/store/records';
@@ -46,8 +49,10 @@ export async function cancel({ log }: { log: string }): Promise<Report> {
   return { text, data: { cancelled, log } };
 }
 
-export function note(options: MessageOptions & Record<'log' | 'title', string>): Promise<Report> {
-  const { log, messageFile, title } = options;
+export function note(options: Values<typeof declared>): Promise<Report> {
+  const { messageFile, title } = options;
+  const log = options.log ?? (options.continue && latestLog(realPath(process.cwd())));
+  if (!log) throw new UserError('--log is required, or --continue for the latest discussion.');
   const message = messageIn(options);
   return withDiscussion(layoutOf(log), (discussion) => {
     const { state } = discussion;

@@ -81,8 +81,15 @@ export const start = {
   ...settings,
 };
 export const SUMMARY = 'Summary';
-export const note = { log, ...message, title: defaulted('--title <text>', "The section's heading", text, SUMMARY) };
-export const status = { log: optional(log.syntax, log.help, filePath), project };
+const optionalLog = optional(log.syntax, log.help, filePath);
+
+export const note = {
+  log: optionalLog,
+  continue: askOptions.continue,
+  ...message,
+  title: defaulted('--title <text>', "The section's heading", text, SUMMARY),
+};
+export const status = { log: optionalLog, project };
 export const allow = { ...allowOptions(['secrets', 'read']), project };
 
 const { model, effort, replyLanguage, rounds, timeout, idleTimeout } = askOptions;
