@@ -29,7 +29,14 @@ export async function startUp() {
   const [today, release] = [await quickCommands(scriptOf), await quickCommands(buildRelease())];
   const contenders = { empty: () => w.run(empty, []), ...today };
   for (const [name, command] of Object.entries(release)) contenders[`release ${name}`] = command;
-  const time = await race(contenders, 41);
+  const added = {
+    '`handoff defaults`': () => w.handoff('defaults', '--max-reviews', '4'),
+    '`handoff install`, then `uninstall`': async () => {
+      await w.handoff('install');
+      return w.handoff('uninstall');
+    },
+  };
+  const time = await race({ ...contenders, ...added }, 41);
   const rows = Object.keys(today).map((name) => {
     const [now, then] = [time[name], time[`release ${name}`]];
     return [name, now, ratio(now, time.empty), then, ratio(now, then)];
@@ -37,7 +44,11 @@ export async function startUp() {
   table(
     'Start-up',
     ['', 'ms', 'Over an empty script', 'First release, ms', 'Over the first release'],
-    [['An empty script', time.empty, '', '', ''], ...rows],
+    [
+      ['An empty script', time.empty, '', '', ''],
+      ...rows,
+      ...Object.keys(added).map((name) => [name, time[name], ratio(time[name], time.empty), '', '']),
+    ],
   );
 }
 
@@ -56,19 +67,37 @@ async function walk(w, tasks, files, serial) {
   w.write(PLAN.spec_file, `# Feature ${serial}`);
   await take('plan', 'plan', '--file', w.draft({ ...PLAN, tasks: list }));
   await take('next (build)', 'next');
-  for (let n = 0; n < files; n++) w.write(`gen/${n % tasks}/f${n}.js`, `export default [${n}, ${serial}];\n`);
+  const edit = (text) => {
+    for (let n = 0; n < files; n++)
+      w.write(`gen/${n % tasks}/f${n}.js`, `export default [${n}, ${serial}, '${text}'];\n`);
+  };
+  edit('new');
   await take('task', 'task', '0');
   const signal = JSON.parse(w.read('handoff/plan-ready.json'));
   w.write('handoff/plan-ready.json', { ...signal, tasks: list.map((task) => ({ ...task, status: 'completed' })) });
   await take('built', 'built');
   await take('next (review)', 'next');
-  await take('review fixes', 'review', 'fixes', '--file', w.draft('[P1] wrong'));
+  await take('review fixes', 'review', 'fixes', '--file', w.draft('[P1] wrong\n[P1] odd'));
+  await take('waive', 'waive', 'P1-2', '--note', 'as it should be');
   await take('fixed', 'fixed', 'P1-1', '--note', 'right');
   await take('polished', 'polished');
   await take('check', 'check');
   await take('review pass', 'review', 'pass');
   await take('--plain (checks the pass)', '--plain');
   await take('commit', 'commit');
+
+  // Two more features change the same files, the second after the user has, and both are dropped.
+  await w.handoff('jump', 'build', 'Change them');
+  await take('run --dry-run', 'run', '--dry-run');
+  edit('changed');
+  await w.handoff('task', '1');
+  await take('undo', 'undo');
+  edit('mine');
+  await take('jump build, over as many edits of the user', 'jump', 'build', 'Change them again');
+  w.fakeTurns({ shell: 'for file in gen/*/*; do echo more >> $file; done', reply: 'STATUS: DONE' });
+  await w.handoff('allow', 'check', '--revoke');
+  await take('run, for one turn that edits them', 'run', '--until', 'build-done');
+  await take('undo, keeping those edits', 'undo');
   return times;
 }
 
@@ -88,7 +117,7 @@ export async function handoffAtScale() {
   }
   const rows = Object.keys(runs[0][0]).map((name) => {
     const [small, medium, large] = runs.map((times) => median(times.map((each) => each[name])));
-    return [`\`${name}\``, small, medium, large, ratio(large, medium)];
+    return [name.replace(/^[^,(]*[^,( ]/, '`$&`'), small, medium, large, ratio(large, medium)];
   });
   table(
     'Handoff commands',

@@ -21,6 +21,29 @@ async function logOf(rounds) {
   return { ask: () => w.ask('Hi'), status: () => w.sparring('status', '--log', w.log) };
 }
 
+/** A change of this many files, of which a thread has had an earlier version. */
+async function changeOf(files) {
+  const w = await world(owner, { fake: true });
+  const edit = (text) => {
+    for (let n = 0; n < files; n++) w.write(`dir${n % 20}/file${n}.ts`, `export const a = ${n};\n// ${text}\n`);
+  };
+  edit('committed');
+  w.commitAll();
+  edit('first');
+  await w.ask('Hi', '--diff');
+  edit('second');
+  return {
+    diff: () => w.ask('Again', '--diff', '--dry-run'),
+    commit: () => w.ask('And', '--commit', 'HEAD', '--dry-run'),
+  };
+}
+
+async function discussionsOf(count) {
+  const w = await world(owner, { fake: true });
+  for (let n = 0; n < count; n++) await w.sparring('start', '--topic', `Topic ${n}`);
+  return () => w.sparring('ask', '--continue', 'And then?', '--dry-run');
+}
+
 async function eventsOf(megabytes) {
   const w = await world(owner, { fake: true });
   const hook = w.write(
@@ -55,6 +78,14 @@ export async function sparringAtScale() {
   const [short, long] = [await logOf(20), await logOf(200)];
   await compare('`status`, 20 and 200 rounds', short.status, long.status);
   await compare('`ask` on a fake Codex, 20 and 200 rounds', short.ask, long.ask);
+  const [narrow, wide] = [await changeOf(50), await changeOf(500)];
+  await compare('A second `ask --diff --dry-run`, 50 and 500 changed files', narrow.diff, wide.diff);
+  await compare('`ask --commit --dry-run`, 50 and 500 files', narrow.commit, wide.commit);
+  await compare(
+    '`ask --continue --dry-run`, 20 and 200 discussions',
+    await discussionsOf(20),
+    await discussionsOf(200),
+  );
   const [few, many] = [await eventsOf(10), await eventsOf(100)];
   await compare('`ask` on a fake Codex, 10 and 100 MB of events', few.ask, many.ask, 3);
   await compare(
