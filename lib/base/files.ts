@@ -1,4 +1,4 @@
-import { type Dirent, lstatSync, openSync, readdirSync, readFileSync, readSync, statSync } from 'node:fs';
+import { type Dirent, existsSync, lstatSync, openSync, readdirSync, readFileSync, readSync, statSync } from 'node:fs';
 import { legacyHookDecode } from '@exodus/bytes/encoding-browser.js';
 import * as v from 'valibot';
 import { attempt, errorCode, messageOf, UserError } from './errors.ts';
@@ -75,7 +75,8 @@ export const readJson = <S extends v.GenericSchema>(file: string, schema: S, rem
   parseDocument({ file, text: readText(file), remedy }, schema);
 
 /** The text of a small file that need not exist. */
-export const readIfThere = (file: string) => attempt(() => readFileSync(file, 'utf8').trim()) ?? '';
+export const readIfThere = (file: string) =>
+  (existsSync(file) && attempt(() => readFileSync(file, 'utf8').trim())) || '';
 
 /** Reads one of our own throwaway records, for which missing and damaged mean the same. */
 export const readRecord = <S extends v.GenericSchema>(file: string, schema: S): v.InferOutput<S> | undefined =>

@@ -1,8 +1,7 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import path from 'node:path';
-import { attempt } from '#base/errors';
-import { entriesOf } from '#base/files';
+import { entriesOf, readIfThere } from '#base/files';
 import { claudeHome, codexHome, isWithin, outermost, realPath, storePath } from '#base/paths';
 import { words } from '#base/text';
 import { assignmentsIn, isSecretVariable } from './env.ts';
@@ -19,10 +18,8 @@ const IN_CLAUDE_HOME = words('.claude.json settings.json history.jsonl projects 
 
 const SHELL_PROFILES = words(`.bashrc .bash_profile .profile .zshrc .zshenv .zprofile .config/fish/config.fish`);
 
-function setsSecret(profile: string): boolean {
-  const text = attempt(() => readFileSync(profile, 'utf8')) ?? '';
-  return assignmentsIn(text).some(([name, value]) => isSecretVariable(name, value));
-}
+const setsSecret = (profile: string) =>
+  assignmentsIn(readIfThere(profile)).some(([name, value]) => isSecretVariable(name, value));
 
 function secretsIn(folder: string, known: string[]): string[] {
   const named = entriesOf(folder)

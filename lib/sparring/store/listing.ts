@@ -1,8 +1,8 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import path from 'node:path';
 import * as v from 'valibot';
 import { attempt, UserError } from '#base/errors';
-import { entriesOf } from '#base/files';
+import { entriesOf, readIfThere } from '#base/files';
 import { readDiscussion } from './discussion.ts';
 import { defaultFolder, layoutOf, logIndexFile, STATE_SUFFIX } from './layout.ts';
 
@@ -11,7 +11,7 @@ export function logsOf(project: string): string[] {
   const inDefaultFolder = entriesOf(path.join(folder, '.sparring'))
     .filter(({ name }) => name.endsWith(STATE_SUFFIX))
     .map(({ name }) => path.join(folder, `${name.slice(0, -STATE_SUFFIX.length)}.md`));
-  const elsewhere = (attempt(() => readFileSync(logIndexFile(), 'utf8')) ?? '')
+  const elsewhere = readIfThere(logIndexFile())
     .split('\n')
     .filter((line) => line.startsWith(`[${JSON.stringify(project)},`))
     .flatMap((line) => attempt(() => v.parse(v.tuple([v.string(), v.string()]), JSON.parse(line))[1]) ?? []);
