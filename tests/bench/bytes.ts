@@ -14,7 +14,7 @@ async function recheck() {
     ratio(plain[0] + plain[1], review + again),
   ];
   table(
-    `Bytes that are new on their thread, for a change of ${change} bytes and then a small fix (target: 2× fewer)`,
+    `Bytes that are new on their thread, for a change of ${change} bytes and then a small fix`,
     ['', 'Review', 'Re-check', 'Both', 'Times fewer'],
     [row('Two plain `codex exec` reviews', plain), row('Sparring with `--diff`', sparring)],
   );
@@ -23,7 +23,7 @@ async function recheck() {
 async function reviews() {
   const [first, second] = await measureReviews(owner);
   table(
-    'Reviews in a run, for the same change and fix (target: 2× fewer)',
+    'Reviews in a run, for the same change and fix',
     ['First, bytes', 'Second, bytes', 'Times fewer'],
     [[first, second, ratio(first, second)]],
   );

@@ -36,7 +36,7 @@ export async function startUp() {
       return w.handoff('uninstall');
     },
   };
-  const time = await race({ ...contenders, ...added }, 41);
+  const time = await race({ ...contenders, ...added }, 101);
   const rows = Object.keys(today).map((name) => {
     const [now, then] = [time[name], time[`release ${name}`]];
     return [name, now, ratio(now, time.empty), then, ratio(now, then)];

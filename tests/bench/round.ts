@@ -28,7 +28,7 @@ export async function round() {
     contenders[`${version} ask`] = () => ask();
     contenders[`${version} ask --detach`] = () => ask('--detach');
   }
-  const time = await race(contenders, 41);
+  const time = await race(contenders, 101);
 
   const figures = (version, command) => {
     const [floor, total] = [time[`${version} bare`], time[`${version} ${command}`]];
@@ -36,12 +36,18 @@ export async function round() {
   };
   const rows = ['ask', 'ask --detach'].flatMap((command) => {
     const [now, then] = [figures('today', command), figures('release', command)];
+    // The sandboxes differ, so what today's script adds is laid on the first release's bare Codex.
+    const whole = then[0] + now[2];
     return [
-      [`\`sparring ${command}\``, ...now, ratio(now.at(-1), then.at(-1))],
+      [`\`sparring ${command}\``, ...now, ratio(whole, then[1])],
       ['The same in the first release', ...then, ''],
     ];
   });
-  table('A round', ['', 'Bare Codex, ms', 'Wrapped, ms', 'Added, ms', "Added, over the first release's"], rows);
+  table(
+    'A round',
+    ['', 'Bare Codex, ms', 'Wrapped, ms', 'Added, ms', 'Over the first release, at the same cost of Codex'],
+    rows,
+  );
   console.log(
     `\nIts sandbox's profile costs Codex itself ${Math.round(time['today bare'] - time.hidingNothing)} ms a turn.`,
   );
