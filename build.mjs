@@ -28,7 +28,9 @@ const builtInsOnDemand = {
       const members = Object.keys(await import(`node:${name}`)).filter((member) => member !== 'default');
       // These two take 2 ms each to load, and many commands that may need them do not. We use only their functions.
       if (name === 'crypto' || name === 'child_process') {
-        const calls = members.map((member) => `export const ${member} = (...args) => builtIn('node:${name}').${member}(...args);`);
+        const calls = members.map(
+          (member) => `export const ${member} = (...args) => builtIn('node:${name}').${member}(...args);`,
+        );
         return { contents: calls.join('\n') };
       }
       const statements = [
