@@ -1,13 +1,12 @@
 import { existsSync } from 'node:fs';
 import path from 'node:path';
-import { UserError } from '#base/errors';
-import { isFolder, linkStatOf } from '#base/files';
+import { isFolder } from '#base/files';
 import { isUnderAny, isWithin, outermost, realPath, relativeTo, repositoryRoot } from '#base/paths';
 import { gitFoldersOf } from '#base/repository';
 import { lines, someOf } from '#base/text';
 import type { Program } from '#process/programs';
 import { consentsOf } from './consents.ts';
-import { CODEX_PROTECTS } from './profile.ts';
+import { requireNoLinks } from './protected-folders.ts';
 import { plainCacheVariables, prepareScratch } from './scratch.ts';
 import { requireConsent } from './secrets/gate.ts';
 import { deniable, homeSecrets } from './secrets/home.ts';
@@ -55,14 +54,6 @@ export interface AccessRequest extends Pick<Access, 'writable' | 'sandbox'> {
 }
 
 export const canHide = (sandbox: Sandbox | undefined) => sandbox?.level !== 'plain';
-
-export function requireNoLinks(folder: string): void {
-  const link = CODEX_PROTECTS.map((name) => path.join(folder, name)).find((file) => linkStatOf(file)?.isSymbolicLink());
-  if (link)
-    throw new UserError(
-      `${link} is a link, which Codex's sandbox cannot protect in a folder that it may write. Put the real folder in its place.`,
-    );
-}
 
 /** Codex's own helpers, such as `rg`, lie beside its `bin`. */
 function installationOfCodex({ file, args }: Program): string[] {

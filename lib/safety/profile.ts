@@ -10,12 +10,6 @@ const [MAX_ARGUMENT_BYTES, ENTRY_BYTES] = [128_000, 55];
 
 const TOO_MANY_REMEDY = 'Git-ignore the folders that hold them, and each folder is hidden as one.';
 
-/**
- * Codex makes these read-only in each folder that it may write, and cannot do that to a link. On Linux it makes an absent
- * one for each command and then removes it, which fails a command that is just starting, so we make them first.
- */
-export const CODEX_PROTECTS = ['.git', '.codex', '.agents', '.aws'];
-
 /** Writes a value as inline TOML. Keys for which `skip` holds are left out. */
 function toToml(value: unknown, key: string, skip: (key: string) => boolean): string {
   if (typeof value === 'string') return JSON.stringify(value).replaceAll('\x7f', '\\u007f');

@@ -10,7 +10,7 @@ import { words } from '#base/text';
 import { makePrivateFolder, prune, remove, writeWhole } from '#base/write';
 import { quoted } from '#cli/shell';
 import { git, gitInvocation } from '#git/git';
-import { CODEX_PROTECTS } from './profile.ts';
+import { CODEX_PROTECTS } from './protected-folders.ts';
 import { GIT_CREDENTIAL } from './secrets/env.ts';
 import { hiddenMatches, type Scan } from './secrets/scan.ts';
 
