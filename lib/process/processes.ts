@@ -18,6 +18,8 @@ interface ProcessInfo {
   pid: number;
   parent: number;
   group: number;
+  /** Known only on Linux. */
+  session?: number;
   startedAt: number;
 }
 
@@ -39,7 +41,13 @@ function fromProc(pid: number): ProcessInfo | undefined {
   const fields = stat?.slice(stat.lastIndexOf(')') + 2).split(' ');
   if (!fields || fields[0] === 'Z') return undefined;
   const ageMs = uptime() * 1000 - Number(fields[19]) * 10;
-  return { pid, parent: Number(fields[1]), group: Number(fields[2]), startedAt: Date.now() - ageMs };
+  return {
+    pid,
+    parent: Number(fields[1]),
+    group: Number(fields[2]),
+    session: Number(fields[3]),
+    startedAt: Date.now() - ageMs,
+  };
 }
 
 const outputOf = (program: string, args: string[], env = process.env) =>
@@ -99,6 +107,16 @@ export async function endTree(leader: number): Promise<void> {
     if (await waitUntil(() => ![...family].some(isAlive), GRACE_MS)) break;
   }
   signal(-leader, 'SIGKILL');
+}
+
+/**
+ * Ends what a program that led a session has left in it. Codex 0.154 can leave a `bwrap` waiting for ever, in a group of
+ * its own. Only later pids are looked at, which keeps this quick on a busy machine.
+ */
+export function endSession(leader: number): void {
+  signal(-leader, 'SIGKILL');
+  for (const pid of isLinux ? entriesOf('/proc').map(({ name }) => Number(name)) : [])
+    if (pid > leader && fromProc(pid)?.session === leader) signal(pid, 'SIGKILL');
 }
 
 /** Ends what is left of a group that was known to be ours at `time`. On Windows, children die with their parent. */

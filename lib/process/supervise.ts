@@ -6,7 +6,7 @@ import { followLines } from '#base/line-reader';
 import { isWindows } from '#base/paths';
 import { PRIVATE, remove, writeWhole } from '#base/write';
 import type { Lock } from './lock.ts';
-import { endTree, signal } from './processes.ts';
+import { endSession, endTree } from './processes.ts';
 import type { Invocation } from './programs.ts';
 
 const TICK_MS = 100;
@@ -115,7 +115,7 @@ export async function supervise(invocation: Invocation, supervision: Supervision
   } finally {
     clearTimeout(ticker);
     if (!exit) await endTree(pid);
-    else if (!isWindows) signal(-pid, 'SIGKILL');
+    if (!isWindows) endSession(pid);
     untrack?.();
     reader?.finish();
     for (const [file] of files) remove(file);

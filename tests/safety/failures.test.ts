@@ -148,3 +148,13 @@ test('a replaced file keeps its link and its permissions', async (t) => {
     ['AGENTS.md', 0o664],
   );
 });
+
+test('what Codex leaves behind in another process group is ended', {
+  skip: process.platform !== 'linux',
+}, async (t) => {
+  const w = await world(t, { fake: true });
+  w.fakeTurns({ shell: 'bash -c "set -m; sleep 20 & touch begun"' });
+  expect(await w.ask('Hi'), 0);
+  await sleep(200);
+  assert.deepEqual([w.exists('begun'), w.processes()], [true, []]);
+});
