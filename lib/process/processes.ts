@@ -92,6 +92,9 @@ export function existedAt(pid: number, time: number): boolean | undefined {
 
 export const signal = (pid: number, name: NodeJS.Signals) => void attempt(() => process.kill(pid, name));
 
+/** Codex can leave a `bwrap` waiting for ever, in its session but in another group. */
+const isLedBy = (leader: number, { group, session }: ProcessInfo) => group === leader || session === leader;
+
 /** Ends a process that leads its own group, with everything that it started. */
 export async function endTree(leader: number): Promise<void> {
   if (isWindows) {
@@ -100,7 +103,7 @@ export async function endTree(leader: number): Promise<void> {
   }
   // Listed first, because a child in a group of its own cannot be traced once its parent is gone.
   const table = processTable();
-  const family = new Set([leader, ...table.filter((info) => info.group === leader).map((info) => info.pid)]);
+  const family = new Set([leader, ...table.filter((info) => isLedBy(leader, info)).map((info) => info.pid)]);
   for (const pid of family) for (const info of table) if (info.parent === pid) family.add(info.pid);
   for (const name of ['SIGTERM', 'SIGKILL'] as const) {
     for (const pid of [-leader, ...family]) signal(pid, name);
@@ -109,18 +112,14 @@ export async function endTree(leader: number): Promise<void> {
   signal(-leader, 'SIGKILL');
 }
 
-/**
- * Ends what a program that led a session has left in it. Codex 0.154 can leave a `bwrap` waiting for ever, in a group of
- * its own. Only later pids are looked at, which keeps this quick on a busy machine.
- */
+/** Ends what a program has left behind, once it has exited itself. Outside Linux, listing processes would cost one. */
 export function endSession(leader: number): void {
   signal(-leader, 'SIGKILL');
-  for (const pid of isLinux ? entriesOf('/proc').map(({ name }) => Number(name)) : [])
-    if (pid > leader && fromProc(pid)?.session === leader) signal(pid, 'SIGKILL');
+  for (const info of isLinux ? processTable() : []) if (isLedBy(leader, info)) signal(info.pid, 'SIGKILL');
 }
 
 /** Ends what is left of a group that was known to be ours at `time`. On Windows, children die with their parent. */
 export async function endOrphans(leader: number, time: number): Promise<void> {
-  const isOurs = (info: ProcessInfo) => info.group === leader && info.startedAt <= time + CLOCK_SLACK_MS;
+  const isOurs = (info: ProcessInfo) => isLedBy(leader, info) && info.startedAt <= time + CLOCK_SLACK_MS;
   if (!isWindows && processTable().some(isOurs)) await endTree(leader);
 }
