@@ -18,7 +18,7 @@ import {
   steps,
 } from '../support/feature.ts';
 import { installWorkspace, WORKSPACE } from '../support/workspace.ts';
-import { expect, launch, scriptOf, until, world } from '../support/world.ts';
+import { expect, isAlive, launch, scriptOf, until, world } from '../support/world.ts';
 
 const FEATURE_FILES = ['specs/greeting.md', 'src/app.js', 'src/greet.js'];
 const manual = (t, options = {}) => world(t, { fake: true, ...options });
@@ -187,7 +187,8 @@ for (const name of ['pre-commit', 'post-commit']) {
     await reachPass(w);
     hook(w, name, '[ -e "$HOME/once" ] || { touch "$HOME/once"; sleep 30; }');
     const doomed = w.handoff('commit');
-    await until(() => w.exists('~/once'));
+    // A hook begins a moment before the lock names it.
+    await until(() => w.exists('~/once') && isAlive(JSON.parse(w.read('handoff/.lock')).agent));
     doomed.child.kill('SIGKILL');
     await doomed;
     await steps(w, 'commit');
